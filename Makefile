@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
+
+.PHONY: install demo test bench lock
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
+	$(INSTALL) --requirements requirements.lock --editable .
+	touch $@
+
+demo: install
+	$(BIN)/recsys demo
+
+test: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -n 2
+
+bench: install
+	$(INSTALL) --constraints requirements.lock --group bench
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+lock:
+	$(BIN)/uv pip compile --quiet --no-header --no-annotate --universal --python-version 3.11 \
+		--extra ui --extra demo --extra dask --group dev pyproject.toml -o requirements.lock

@@ -1,0 +1,9 @@
+"""Recommendations, reorder baskets and demand from a shop's purchases. See `api` for notebooks."""
+
+import os
+
+__version__ = "0.1.0"
+
+# OpenMP reads this once, when XGBoost loads. Spinning threads train several times slower
+# beside any other busy process.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")

@@ -1,0 +1,188 @@
+"""Every setting, declared once. The settings page of the docs is generated from this module."""
+
+import codecs
+import difflib
+import tomllib
+from collections.abc import Iterable, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+)
+
+from recsys_assets.errors import InputError
+
+FILE_NAME = "recsys.toml"
+# Dagster fixes partitions when it imports the definitions, before any --set can be seen.
+FILE_ONLY = ("shards", "weeks")
+
+Role = Literal[
+    "user", "item", "date", "time", "order", "quantity", "price", "name", "category",
+    "department", "family", "status", "cancelled", "age", "segment",
+]  # fmt: skip
+
+
+def _as_list(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if value.startswith("["):
+        return tomllib.loads(f"value = {value}")["value"]
+    return [part.strip() for part in value.split(",") if part.strip()]
+
+
+def _known_zone(name: str) -> str:
+    if name not in available_timezones():
+        raise ValueError("not a time zone; write it like Europe/Berlin")
+    return name
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError as error:
+        raise ValueError("not an encoding; write it like cp1251") from error
+
+
+Words = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+    )
+
+    columns: dict[Role, str] = {}
+    """Column names by role, where the usual names do not apply: `columns.user = "Buyer"`."""
+    as_of: date | None = None
+    """Purchases after this day are ignored."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    """How to read 01/02/2024 when every date in the files fits several orders."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, for files in which a number such as 1,250 fits both."""
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    """The text encoding, for files in none of UTF-8, UTF-16 and Windows-1252."""
+    timezone: Annotated[str, AfterValidator(_known_zone)] | None = None
+    """The shop's time zone. Times stamped as UTC are moved into it, and the schedule uses it."""
+    ignore_items: Words = ()
+    """Ids or names of lines that are no products, such as postage and tips."""
+    void_statuses: Words = (
+        "refunded", "voided", "void", "cancelled", "canceled", "failed", "expired", "returned",
+        "declined", "draft", "checkout-draft", "trash",
+    )  # fmt: skip
+    """Rows with one of these statuses are no purchases."""
+    min_buyers: int = Field(3, ge=1)
+    """Buyers that an item known only by its name needs before other users' lists may hold it."""
+
+    top_k: int = Field(12, ge=1, le=1000)
+    """Items in each list."""
+    max_per_category: int | None = Field(None, ge=1)
+    """Most items of one category in a list."""
+    new_items_only: bool = False
+    """`recommend` lists only items that the user has never bought."""
+    wide_columns: Words = ()
+    """Item columns, such as `item_name,link,image`, for `recommendations_wide.csv`."""
+
+    preset: Literal["fast", "standard", "competition"] = "standard"
+    """The reorder recipe: one model of each kind, a small ensemble, or the published one."""
+    seed: int = Field(0, ge=0, lt=2**31)
+    """Seeds every sample, validation split and model."""
+    name_patterns: dict[str, Words] = {
+        "organic": ("organic",),
+        "glutenfree": ("gluten", "free"),
+        "asian": ("asian",),
+    }
+    """Item flags for the reorder models: each is set when the name holds all of its words."""
+    decay_a: float = Field(25_000, ge=0)
+    """Trending weighs a purchase x days old by a / sqrt(x) + b * exp(-c * x) - d. This is a."""
+    decay_b: float = Field(150_000, ge=0)
+    """b in that formula."""
+    decay_c: float = Field(0.2, ge=0)
+    """c in that formula."""
+    decay_d: float = 1_000
+    """d in that formula."""
+    min_score: float = Field(100, ge=0)
+    """A user's item enters their trending list only with a score above this."""
+    horizon_days: int = Field(7, ge=1, le=366)
+    """Days that `demand` forecasts."""
+    backtests: int = Field(3, ge=1, le=52)
+    """Cut-offs that `evaluate` goes back to."""
+    backtest_purchases: int = Field(400_000, ge=100)
+    """`evaluate` samples users until their purchases reach this number."""
+
+    max_age_days: int | None = Field(None, ge=0)
+    """Fail when the last purchase is more than this many days old."""
+    fail_on_warnings: bool = False
+    """Fail, before any export is replaced, when the data has warnings."""
+    allow_shrink: bool = False
+    """Confirm that most of the history is meant to be gone from `raw/`."""
+    schedule: str = "0 4 * * 1"
+    """When the schedule refreshes the results, as a cron expression."""
+
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Where frame stages and XGBoost run. `auto` takes a GPU only if it passes a test."""
+    scheduler: str | None = None
+    """A Dask scheduler's address. Without one, shards are worked through on this machine."""
+    threads: int | None = Field(None, ge=1, le=1024)
+    """Threads for kernels, Arrow and XGBoost. The default is the CPUs this process may use."""
+    shards: int = Field(8, ge=1, le=100)
+    """User partitions. More shards need less memory. Only in `recsys.toml`."""
+    weeks: int = Field(105, ge=1, le=1000)
+    """Week partitions: how far back trending looks. Only in `recsys.toml`."""
+
+    def only(self, names: Iterable[str]) -> Self:
+        """A copy without the other settings, so that code cannot use one it did not declare."""
+        copy = self.model_copy()
+        for name in set(type(self).model_fields) - set(names):
+            del copy.__dict__[name]
+        return copy
+
+
+def load_settings(folder: Path, overrides: Iterable[str] = ()) -> Settings:
+    """The folder's settings file, overridden by `KEY=VALUE` texts."""
+    path = folder / FILE_NAME
+    try:
+        values = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not valid UTF-8 TOML: {error}") from error
+    for override in overrides:
+        key, equals, value = (part.strip() for part in override.partition("="))
+        if not equals:
+            raise InputError(f"--set {override}: write it as KEY=VALUE.")
+        if key in FILE_ONLY:
+            raise InputError(f"'{key}' fixes the partitions, so it can only be set in {path}.")
+        table, dot, entry = key.partition(".")
+        if dot and isinstance(values.setdefault(table, {}), dict):
+            values[table][entry] = value
+        elif value:
+            values[key] = value
+        else:
+            values.pop(key, None)
+    return parse_settings(values)
+
+
+def parse_settings(values: Mapping[str, Any]) -> Settings:
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        raise InputError("\n".join(map(_describe, error.errors()))) from error
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    name = ".".join(str(part) for part in problem["loc"][:2])
+    if problem["type"] != "extra_forbidden":
+        return f"Setting {name} = {problem['input']!r}: {problem['msg']}."
+    close = difflib.get_close_matches(name, Settings.model_fields, n=1)
+    hint = f"Did you mean '{close[0]}'?" if close else "`recsys settings` lists them all."
+    return f"Unknown setting '{name}' in {FILE_NAME} or --set. {hint}"

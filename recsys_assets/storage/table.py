@@ -1,0 +1,77 @@
+"""A table's declaration, which yields its Parquet schema, its first asset check and its docs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.storage.columns import COLUMNS, FEATURE
+
+Split = Literal["shard", "week"]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    row: str  # what one row is
+    key: tuple[str, ...]  # rows are stored in this order
+    values: tuple[str, ...] = ()
+    split: Split | None = None
+    has_features: bool = False  # further float columns, named by the code that fills them
+    unique: bool = True
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.key + self.values
+
+    def field(self, name: str) -> pa.Field:
+        kind = (COLUMNS[name] if name in self.columns else FEATURE).type
+        # A missing number is NaN, so numeric columns reach numpy without a copy.
+        return pa.field(name, kind, nullable=pa.types.is_string(kind))
+
+    def empty(self) -> pa.Table:
+        return pa.schema(map(self.field, self.columns)).empty_table()
+
+    def conform(self, data: pa.Table | Mapping[str, Any]) -> pa.Table:
+        """The data in this table's types and column order. ValueError says why it does not fit."""
+        names = list(data.column_names if isinstance(data, pa.Table) else data)
+        features = [name for name in names if name not in self.columns]
+        if missing := set(self.columns) - set(names):
+            raise ValueError(f"it lacks the columns {sorted(missing)}")
+        if features and not self.has_features:
+            raise ValueError(f"it has the unknown columns {features}")
+        schema = pa.schema(map(self.field, (*self.columns, *features)))
+        table = pa.table([_typed(data[field.name], field) for field in schema], schema=schema)
+        if not _in_order([table[name].to_numpy() for name in self.key], self.unique):
+            raise ValueError(f"its key {self.key} repeats or is out of order")
+        return table
+
+
+def _typed(values: Any, field: pa.Field) -> pa.Array | pa.ChunkedArray:
+    if not isinstance(values, pa.Array | pa.ChunkedArray):
+        values = pa.array(values)
+    values = values.cast(field.type, safe=not pa.types.is_floating(field.type))
+    if values.null_count and pa.types.is_floating(field.type):
+        return values.fill_null(np.nan)
+    if values.null_count and not field.nullable:
+        raise ValueError(f"its column {field.name} has missing values")
+    return values
+
+
+def _in_order(keys: list[Any], strictly: bool) -> bool:
+    ascending: Any = not strictly
+    for key in reversed(keys):
+        ascending = (key[1:] > key[:-1]) | ((key[1:] == key[:-1]) & ascending)
+    return not keys or bool(np.all(ascending))
+
+
+def arrays(table: pa.Table) -> Columns:
+    return {name: table[name].to_numpy() for name in table.column_names}
+
+
+def codes_of(texts: pa.ChunkedArray) -> Array:
+    """A number from 1 for each distinct text, and 0 where it is missing."""
+    return texts.combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy() + 1
