@@ -1,0 +1,1 @@
+"""From the files in raw/ to `purchases`, `orders`, `users` and `items`, whatever their layout."""

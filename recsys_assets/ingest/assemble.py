@@ -1,0 +1,91 @@
+"""Cuts a `Log` into shards, numbers its orders and writes the four tables."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsys_assets.compute import segments
+from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.compute.threads import thread_map
+from recsys_assets.facts import GUEST, Facts, weekday
+from recsys_assets.ingest.log import Log
+from recsys_assets.pipeline.context import Context
+from recsys_assets.storage.tables import FACTS, ITEMS, ORDERS, PURCHASES, USERS
+
+TIME_KEYS = ("position", "order_number", "order", "second", "day")  # least significant first
+
+
+def count(log: Log) -> Log:
+    """Fill in the purchases of each user and item, and the totals among the facts."""
+    lines, facts = log.lines, log.facts
+    per_user = segments.counts(lines["user"], len(log.users))
+    per_item = segments.counts(lines["item"], len(log.items))
+    facts.purchases, facts.users, facts.items = len(lines["user"]), len(log.users), len(log.items)
+    facts.guest_purchases = facts.purchases - int(per_user.sum())
+    facts.first_day, facts.last_day = int(lines["day"].min()), int(lines["day"].max())
+    facts.has_hours |= "second" in lines
+    users = log.users.append_column("purchases", pa.array(per_user))
+    items = log.items.append_column("purchases", pa.array(per_item))
+    return Log(lines, users, items, facts, log.orders)
+
+
+def write_tables(ctx: Context, log: Log) -> None:
+    """Shards are ranges of users with equal shares of the work, so they concatenate in id order."""
+    shards = ctx.shards()
+    work = np.cumsum(log.users["purchases"].to_numpy() + 12) + log.facts.guest_purchases
+    ends = np.searchsorted(work, np.linspace(0, work.max(initial=0), len(shards) + 1)[1:], "right")
+    starts = [0, *ends[:-1]]
+
+    def write_shard(number: int) -> None:
+        low, high = int(starts[number]), int(ends[number])
+        purchases, orders = _shard(log, low if number else GUEST, high)
+        users = log.users.slice(low, high - low)
+        shards[number].write(USERS, users.append_column("user", pa.array(np.arange(low, high))))
+        shards[number].write(PURCHASES, purchases)
+        shards[number].write(ORDERS, orders)
+
+    thread_map(write_shard, range(len(shards)))
+    ctx.write(ITEMS, log.items.append_column("item", pa.array(np.arange(len(log.items)))))
+    # Last, since the stamps of everything else follow from this table's receipt.
+    ctx.write(FACTS, {"json": [log.facts.model_dump_json()]})
+
+
+def _shard(log: Log, low: int, high: int) -> tuple[Columns, Columns | pa.Table]:
+    user = log.lines["user"]
+    rows = np.flatnonzero((user >= low) & (user < high))
+    keys = [name for name in reversed(TIME_KEYS) if name in log.lines]
+    rows = rows[segments.order_by(user[rows], *(log.lines[name][rows] for name in keys))]
+    lines = {name: column[rows] for name, column in log.lines.items()}
+    if log.orders is None:
+        lines["order_number"], orders = _number_orders(lines, log.facts)
+    else:
+        orders = log.orders.filter((pc.field("user") >= low) & (pc.field("user") < high))
+    absent = {"units": 1, "price": np.nan}
+    purchases = {
+        name: lines[name] if name in lines else np.full(len(rows), absent[name], np.float32)
+        for name in PURCHASES.columns
+    }
+    return purchases, orders
+
+
+def _number_orders(lines: Columns, facts: Facts) -> tuple[Array, Columns]:
+    """Each line's order number, and the orders, with every buyer's next one on the day after."""
+    starts = segments.run_starts(*(lines[key] for key in ("user", "day", "order") if key in lines))
+    first = starts[:-1]
+    number = segments.positions(segments.run_starts(lines["user"][first])) + 1
+    line_numbers = np.repeat(number, np.diff(starts))
+    known = lines["user"][first] != GUEST
+    first, number = first[known], number[known]
+    user = lines["user"][first]
+    ends = segments.run_starts(user)[1:]
+    hour = lines["second"][first] // 3600 if "second" in lines else np.full(len(first), -1, np.int8)
+    day = np.insert(lines["day"][first], ends, facts.last_day + 1)
+    return line_numbers, {
+        "user": np.insert(user, ends, user[ends - 1]),
+        "order_number": np.insert(number, ends, number[ends - 1] + 1),
+        "day": day,
+        "dow": weekday(day),
+        "hour": np.insert(hour, ends, -1),
+        "is_target": np.insert(np.zeros(len(first), bool), ends, True),
+        "order_id": pa.nulls(len(day), pa.string()),
+    }

@@ -1,0 +1,116 @@
+"""Keeps each parsed file as Parquet, so that only new and changed files are parsed."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsys_assets import __version__
+from recsys_assets.compute.threads import thread_map
+from recsys_assets.ingest import roles
+from recsys_assets.ingest.ids import EXCLUDED
+from recsys_assets.ingest.parse import parse_file
+from recsys_assets.ingest.raw_files import RawFiles
+from recsys_assets.ingest.roles import FileKind
+from recsys_assets.ingest.sheet import Sheet
+from recsys_assets.settings import Settings
+from recsys_assets.storage import parquet
+from recsys_assets.storage.folder import digest_of, file_digest, read_record
+
+PLAIN_FIELDS = ("columns", "rows", "first_row", "export", "delimiter")
+
+
+class SheetCache:
+    def __init__(self, raw: RawFiles, settings: Settings) -> None:
+        self.raw, self.settings, self.folder = raw, settings, raw.folder
+        self.used: set[Path] = set()
+
+    @cached_property
+    def excluded(self) -> pa.Array:
+        """Read afresh in every run, since these ids may be in no cache."""
+        ids = [
+            sheet.values["user"]
+            for path in self.raw.by_purpose["excluded_users"]
+            for sheet in parse_file(path, self.raw.name(path), roles.EXCLUDED_USERS, self.settings)
+        ]
+        listed = pa.chunked_array(ids, pa.string()).combine_chunks()
+        return listed.filter(pc.not_equal(listed, ""))
+
+    def load(self, *files: tuple[Path, FileKind]) -> list[list[Sheet]]:
+        """Each file's sheets. Their codes stay on disk until they are asked for."""
+        homes = [self._home(path, kind) for path, kind in files]
+        self.used.update(homes)
+        distinct = dict(zip(homes, files, strict=True))
+        thread_map(lambda home: self._fill(home, *distinct[home]), distinct)
+        return [
+            _read(home, self.raw.name(path)) for home, (path, _) in zip(homes, files, strict=True)
+        ]
+
+    def release(self, path: Path, kind: FileKind) -> None:
+        self.used.discard(self._home(path, kind))
+
+    def prune(self) -> None:
+        for home in set(self.folder.cache.glob("*/")) - self.used:
+            shutil.rmtree(home)
+
+    def _home(self, path: Path, kind: FileKind) -> Path:
+        how = (__version__, kind, self.settings.columns, self.settings.encoding)
+        exclusions = self.raw.fingerprint("excluded_users")
+        return self.folder.cache / digest_of(self.raw.digest(path), how, exclusions)
+
+    def _fill(self, home: Path, path: Path, kind: FileKind) -> None:
+        record = read_record(home / "sheets.json")
+        if record and record["digests"] == _digests(home):
+            return
+        name = self.raw.name(path)
+        sheets = [self._erase(sheet) for sheet in parse_file(path, name, kind, self.settings)]
+        self._write(home, name, sheets)
+
+    def _erase(self, sheet: Sheet) -> Sheet:
+        if "user" not in sheet.values or not len(self.excluded):
+            return sheet
+        ids = sheet.values["user"]
+        ids = pc.if_else(pc.is_in(ids, self.excluded), EXCLUDED, ids)
+        return replace(sheet, values=sheet.values | {"user": ids})
+
+    def _write(self, home: Path, name: str, sheets: Sequence[Sheet]) -> None:
+        home.mkdir(parents=True, exist_ok=True)
+        for number, sheet in enumerate(sheets):
+            for role, values in sheet.values.items():
+                for part, column in (("values", values), ("codes", sheet.codes(role))):
+                    path = home / f"{number}.{role}.{part}.parquet"
+                    parquet.write(path, pa.table({part: column}), (), {})
+        described = [
+            {
+                "suffix": sheet.name.removeprefix(name),
+                **{f: getattr(sheet, f) for f in PLAIN_FIELDS},
+            }
+            for sheet in sheets
+        ]
+        # Written last: without it, the files above count for nothing.
+        record = {"sheets": described, "digests": _digests(home)}
+        self.folder.write_record(home / "sheets.json", record)
+
+
+def _digests(home: Path) -> dict[str, str]:
+    return {path.name: file_digest(path) for path in home.glob("*.parquet")}
+
+
+def _read(home: Path, name: str) -> list[Sheet]:
+    def sheet(number: int, record: dict[str, Any]) -> Sheet:
+        def column(role: str, part: str) -> pa.ChunkedArray:
+            return parquet.read(home / f"{number}.{role}.{part}.parquet", None, {})[part]
+
+        return Sheet(
+            name=name + record["suffix"],
+            values={role: column(role, "values").combine_chunks() for role in record["columns"]},
+            codes=lambda role: column(role, "codes").to_numpy(),
+            **{field: record[field] for field in PLAIN_FIELDS},
+        )
+
+    return [sheet(*each) for each in enumerate(read_record(home / "sheets.json")["sheets"])]

@@ -1,0 +1,103 @@
+"""Reads dates as the shop's own days. pandas parses; this module settles what it would guess."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+
+from recsys_assets.compute.kernel import Array
+from recsys_assets.facts import to_day
+from recsys_assets.ingest.sheet import Sheet
+from recsys_assets.settings import Settings
+
+NO_DAY = np.iinfo(np.int32).min
+DAY_SECONDS = 86_400
+NUMERIC = r"^(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b"
+AS_ISO = {"dmy": r"\3-\2-\1", "mdy": r"\3-\1-\2", "ymd": r"\1-\2-\3"}
+# pandas would complete "March" or "10:30" to a date.
+COMPLETE = r"\d{8}|\w+[^\w:]+\w+[^\w:]+\w+($|[^:\d])|\d+[A-Za-z]{3}\d+"
+ZONE = r"(:\d\d(\.\d+)?( ?[AaPp][Mm])?) ?(Z|[A-Z]{1,3}[TC])? ?([+-]\d\d(:?\d\d)?)?$"
+UTC = r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[+-]00(?::?00)?)$"
+COUNTS = {
+    r"\d{5}(\.\d+)?": ("D", "1899-12-30"),
+    r"\d{10}(\.\d+)?": ("s", "unix"),
+    r"\d{13}": ("ms", "unix"),
+}
+
+
+class Moments(NamedTuple):
+    """For each distinct text of a date column."""
+
+    day: Array  # NO_DAY if blank or unreadable
+    second: Array  # since midnight
+
+
+def today(settings: Settings) -> int:
+    return to_day(datetime.now(ZoneInfo(settings.timezone) if settings.timezone else None).date())
+
+
+def read_dates(sheets: Sequence[Sheet], settings: Settings) -> list[Moments]:
+    """A file whose dates fit several orders follows the files with the same columns."""
+    readings = [_readings(sheet, settings.timezone) for sheet in sheets]
+    result = []
+    for sheet, fitting in zip(sheets, readings, strict=True):
+        siblings = [r for s, r in zip(sheets, readings, strict=True) if s.columns == sheet.columns]
+        shown = {order for other in siblings if len(other) == 1 for order in other}
+        order = settings.date_order or (shown.pop() if len(shown) == 1 else None)
+        if order not in fitting:
+            order, first = next(iter(fitting.items()))
+            differing = np.any([other.day != first.day for other in fitting.values()], axis=0)
+            options = " or ".join(f'date_order = "{order}"' for order in fitting)
+            sheet.refuse("date", differing, f"can be read in several ways. Set {options}.")
+        result.append(fitting[order])
+    return result
+
+
+def read_times(sheet: Sheet) -> Array:
+    """Seconds since midnight for each distinct text of a separate time column."""
+    clock = sheet.values["time"].to_pandas().str.replace(r"^.*\d{4}-\d\d-\d\d[ T]", "", regex=True)
+    return _moments(_parse("2000-01-01 " + clock, None)).second
+
+
+def _readings(sheet: Sheet, timezone: str | None) -> dict[str, Moments]:
+    """The column in each order of day, month and year under which the most of it can be read."""
+    text = sheet.values["date"].to_pandas()
+    if not text.str.contains(NUMERIC.replace("(", "(?:")).any():
+        return dict.fromkeys(AS_ISO, _moments(_parse(text, timezone)))
+    readings = {}
+    for order, template in AS_ISO.items():
+        iso = text.str.replace(NUMERIC, template, regex=True)
+        iso = iso.str.replace(r"^(\d\d-\d\d?-\d)", r"20\1", regex=True)
+        possible = iso.str.match(r"\d{4}-(0?[1-9]|1[0-2])-\d\d?\b") | (iso == text)
+        readings[order] = _moments(_parse(iso.where(possible, ""), timezone))
+    days = {order: each.day[each.day != NO_DAY] for order, each in readings.items()}
+    most = max(map(len, days.values()))
+    spans = {order: np.ptp(day) if most else 0 for order, day in days.items() if len(day) == most}
+    # 13/02/24 could be in 2013, but read that way a few weeks of sales spread over decades.
+    if spans.get("ymd", 0) > min(spans.values()):
+        del spans["ymd"]
+    return {order: readings[order] for order in spans}
+
+
+def _parse(text: pd.Series, timezone: str | None) -> pd.Series:
+    """Wall-clock times: an offset is the shop's own, unless it is UTC and the shop's zone is set."""
+    local = text.where(text.str.match(COMPLETE)).str.replace(ZONE, r"\1", regex=True)
+    times = pd.to_datetime(local, format="mixed", errors="coerce", utc=True).dt.as_unit("s")
+    in_utc = text.str.contains(UTC)
+    for pattern, (unit, origin) in COUNTS.items():  # Excel's day numbers, and Unix time
+        if (counted := text.str.fullmatch(pattern)).any():
+            numbers = text[counted].astype(float)
+            moments = pd.to_datetime(numbers, unit=unit, origin=origin, utc=True)
+            times[counted] = moments.dt.round("s").dt.as_unit("s")
+            in_utc |= counted & (origin == "unix")
+    shifted = times.dt.tz_convert(timezone or "UTC").dt.tz_localize(None)
+    return shifted.where(in_utc, times.dt.tz_localize(None))
+
+
+def _moments(times: pd.Series) -> Moments:
+    known = times.notna().to_numpy()
+    day, second = np.divmod(np.where(known, times.to_numpy().astype(np.int64), 0), DAY_SECONDS)
+    return Moments(np.where(known, day, NO_DAY).astype(np.int32), second.astype(np.int32))

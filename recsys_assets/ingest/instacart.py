@@ -1,0 +1,175 @@
+"""Instacart's six files: numbered orders with weekdays, hours and gaps, but no dates."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsys_assets.compute import segments
+from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.errors import InputError
+from recsys_assets.facts import Facts
+from recsys_assets.ingest import attributes
+from recsys_assets.ingest.cache import SheetCache
+from recsys_assets.ingest.dated_log import require_purchases
+from recsys_assets.ingest.ids import EXCLUDED
+from recsys_assets.ingest.lines import concatenate
+from recsys_assets.ingest.log import Log, Rows, occurs
+from recsys_assets.ingest.numbers import read_numbers
+from recsys_assets.ingest.raw_files import stem
+from recsys_assets.ingest.roles import FileKind
+from recsys_assets.ingest.sheet import Sheet, texts_at, to_mask, unite
+
+
+def _kind(label: str, **names: str) -> FileKind:
+    return FileKind(label, names, tuple(names))
+
+
+LINES = _kind("purchases", order="order_id", item="product_id", position="add_to_cart_order")
+FILES = {
+    "orders": _kind(
+        "orders",
+        order="order_id",
+        user="user_id",
+        part="eval_set",
+        number="order_number",
+        dow="order_dow",
+        hour="order_hour_of_day",
+        gap="days_since_prior_order",
+    ),
+    "order_products__prior": LINES,
+    "order_products__train": LINES,
+    "products": _kind(
+        "item attributes",
+        item="product_id",
+        name="product_name",
+        category="aisle_id",
+        department="department_id",
+    ),
+    "aisles": _kind("aisle names", key="aisle_id", name="aisle"),
+    "departments": _kind("department names", key="department_id", name="department"),
+}
+RANGES = {"number": (1, 10**6), "dow": (0, 6), "hour": (0, 23), "gap": (0, 10**5)}
+
+
+def read_instacart(cache: SheetCache) -> Log:
+    sheets, facts = _load(cache)
+    baskets = [sheets["order_products__prior"], sheets["order_products__train"]]
+    user_ids, orders = _read_orders(sheets["orders"])
+    order_ids = sheets["orders"].text("order").take(orders.pop("row"))
+    item_ids, places = unite([sheet.values["item"] for sheet in baskets])
+    parts = [
+        _read_lines(sheet, place, order_ids, sheets["orders"])
+        for sheet, place in zip(baskets, places, strict=True)
+    ]
+    rows = Rows(concatenate(parts), facts.left_out)
+    facts.raw_rows = len(rows)
+    rows.drop("no item", rows["item"] < 0)
+    rows.drop("excluded user", rows["order"] < 0)
+    rows.drop("in a test order", orders["is_target"][rows["order"]])
+    require_purchases(rows, facts)
+    sold = occurs(rows["item"], len(item_ids))
+    rows.renumber("item", sold)
+    order = rows.columns.pop("order")
+    lines = rows.columns | {name: orders[name][order] for name in ("user", "order_number", "day")}
+
+    target_ids = texts_at(order_ids, np.where(orders["is_target"], np.arange(len(order_ids)), -1))
+    items = _item_table(item_ids.filter(sold), sheets, rows)
+    facts.warn(
+        "catalogue_matches",
+        attributes.catalogue_warnings(item_ids.filter(sold), [sheets["products"]]),
+    )
+    if not orders["is_target"].any():
+        facts.warn(
+            "files_usable", ["orders.csv has no order with eval_set 'test', so none is predicted."]
+        )
+    users = attributes.user_table(user_ids, [])
+    return Log(lines, users, items, facts, pa.table(orders | {"order_id": target_ids}))
+
+
+def _load(cache: SheetCache) -> tuple[dict[str, Sheet], Facts]:
+    raw = cache.raw
+    candidates = raw.by_purpose["log"] + raw.by_purpose["items"]
+    paths = {stem(path): path for path in candidates}
+    if missing := [f"{name}.csv" for name in FILES if name not in paths]:
+        raise InputError(f"{raw.folder.raw} has Instacart's layout but lacks {', '.join(missing)}.")
+    if cache.settings.as_of:
+        raise InputError("The setting as_of needs dates, and Instacart's layout has none.")
+    loaded = cache.load(*((paths[name], kind) for name, kind in FILES.items()))
+    sheets = {name: found[0] for name, found in zip(FILES, loaded, strict=True)}
+    unused = sorted(set(candidates) - {paths[name] for name in FILES})
+    return sheets, Facts(
+        layout="Instacart",
+        has_dates=False,
+        has_hours=True,
+        basket_shape="kaggle",
+        files=[sheet.facts(FILES[name].label) for name, sheet in sheets.items()],
+        concerns={
+            "files_usable": [
+                f"{raw.name(path)} is not one of Instacart's files." for path in unused
+            ]
+        },
+    )
+
+
+def _whole_numbers(sheet: Sheet, role: str, among: Array) -> Array:
+    low, high = RANGES.get(role, (0, 10**6))
+    numbers = read_numbers(sheet, role, ".")
+    if role == "gap":
+        numbers[sheet.flags(role, ["", "na", "nan", "null"])] = 0
+    bad = ~((numbers >= low) & (numbers <= high))
+    sheet.refuse(role, bad, f"is not a number from {low} to {high}.", among)
+    return np.nan_to_num(numbers).astype(np.int32)[sheet.codes(role)]
+
+
+def _read_orders(sheet: Sheet) -> tuple[pa.Array, Columns]:
+    """The orders by user and number, each with its `row` in the file."""
+    ids = sheet.values["user"]
+    user_ids, (place,) = unite([pc.if_else(pc.equal(ids, EXCLUDED), "", ids)])
+    filled = ~sheet.flags("order", [""])[sheet.codes("order")]
+    sheet.refuse("user", sheet.flags("user", [""]), "is blank. Every order needs a user.", filled)
+    repeated = np.bincount(sheet.codes("order"), minlength=len(sheet.values["order"])) > 1
+    sheet.refuse("order", repeated, "is listed more than once.", filled)
+    known = ("prior", "train", "test")
+    sheet.refuse("part", ~sheet.flags("part", known), "is not prior, train or test.", filled)
+    columns = {role: _whole_numbers(sheet, role, filled) for role in RANGES}
+    user = place[sheet.codes("user")]
+    row = np.flatnonzero(user >= 0)
+    row = row[segments.order_by(user[row], columns["number"][row])]
+    starts = segments.run_starts(user[row])
+    number = segments.positions(starts) + 1
+    elapsed = np.cumsum(columns["gap"][row])
+    is_target = sheet.flags("part", ["test"])[sheet.codes("part")][row]
+    early = np.zeros(sheet.rows, bool)
+    early[row[:-1]] = is_target[:-1] & (number[1:] > 1)
+    sheet.refuse(
+        "part", sheet.flags("part", ["test"]), "marks an order that is not the last.", early
+    )
+    return user_ids, {
+        "user": user[row],
+        "order_number": number,
+        "day": (elapsed - elapsed[starts[:-1]][segments.owners(starts)]).astype(np.int32),
+        "dow": columns["dow"][row],
+        "hour": columns["hour"][row],
+        "is_target": is_target,
+        "row": row,
+    }
+
+
+def _read_lines(sheet: Sheet, items: Array, order_ids: pa.Array, all_orders: Sheet) -> Columns:
+    item = items[sheet.codes("item")]
+    order = pc.index_in(sheet.values["order"], order_ids).fill_null(-1).to_numpy()
+    if (order < 0).any():  # an excluded user's, or nobody's
+        unknown = ~to_mask(pc.is_in(sheet.values["order"], all_orders.values["order"]))
+        sheet.refuse("order", unknown, f"is not in {all_orders.name}.", item >= 0)
+    position = _whole_numbers(sheet, "position", item >= 0)
+    return {"item": item, "order": order[sheet.codes("order")], "position": position}
+
+
+def _item_table(ids: pa.Array, sheets: dict[str, Sheet], rows: Rows) -> pa.Table:
+    items = attributes.item_table(ids, rows, {}, [sheets["products"]])
+    columns = dict(zip(items.column_names, items.columns, strict=True))
+    columns["item_name"] = pc.replace_substring(items["item_name"], '\\"', '"')
+    for role, file in (("category", "aisles"), ("department", "departments")):
+        names = attributes.look_up(sheets[file], "key", items[role], "name")
+        columns[role] = pc.coalesce(names, items[role])
+    return pa.table(columns | {"listable": np.ones(len(ids), bool)})

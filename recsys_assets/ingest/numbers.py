@@ -1,0 +1,46 @@
+"""Reads quantities and prices with either decimal mark."""
+
+import numpy as np
+import pandas as pd
+
+from recsys_assets.compute.kernel import Array
+from recsys_assets.ingest import limits
+from recsys_assets.ingest.sheet import Sheet
+
+DECORATION = "[\\s\u00a0\u202f'\u2019$€£¥₹]|^[A-Z]{3}|[A-Z]{3}$"  # currencies and digit spacing
+SPELLED_WITH = {
+    ".": r"[+-]?(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?([eE][+-]?\d+)?",
+    ",": r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?",
+}
+
+
+def read_numbers(sheet: Sheet, role: str, decimal: str | None) -> Array:
+    """The number in each distinct text of the column, or NaN."""
+    readings = _readings(sheet, role)
+    mark = _mark_shown(readings) or (decimal if sheet.delimiter else ".")
+    for other in ("quantity", "price"):
+        if not mark and other != role and other in sheet.values:
+            mark = _mark_shown(_readings(sheet, other))
+    if not mark:
+        unclear = np.abs(readings["."] - readings[","]) > 0
+        if sheet.delimiter == ",":  # such programs write 1.250 for one and a quarter
+            unclear &= readings["."] > readings[","]
+        sheet.refuse(role, unclear, 'fits both decimal marks. Set decimal = "." or decimal = ",".')
+    return readings[mark or "."].astype(np.float32)
+
+
+def _readings(sheet: Sheet, role: str) -> dict[str, Array]:
+    text = sheet.values[role].to_pandas().str.replace(DECORATION, "", regex=True)
+    text = text.str.replace("\u2212", "-").str.replace(r"^\((.*)\)$|^(.*)-$", r"-\1\2", regex=True)
+    readings = {}
+    for mark, pattern in SPELLED_WITH.items():
+        digits = text.str.replace("," if mark == "." else ".", "").str.replace(mark, ".")
+        numbers = pd.to_numeric(digits.where(text.str.fullmatch(pattern)), errors="coerce")
+        readings[mark] = numbers.where(numbers.abs() < limits.LARGEST_NUMBER).to_numpy(float)
+    return readings
+
+
+def _mark_shown(readings: dict[str, Array]) -> str | None:
+    """The mark under which more of the column can be read."""
+    point, comma = (np.isfinite(readings[mark]).sum() for mark in ".,")
+    return None if point == comma else "." if point > comma else ","

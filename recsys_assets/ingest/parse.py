@@ -1,0 +1,105 @@
+"""Turns a file into sheets: finds its columns, codes their texts and tidies the ids."""
+
+import csv
+import zipfile
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from python_calamine import CalamineError
+
+from recsys_assets.compute.kernel import Array
+from recsys_assets.compute.threads import thread_map
+from recsys_assets.errors import InputError
+from recsys_assets.ingest import limits, roles
+from recsys_assets.ingest.formats import Grid, as_text, open_grids
+from recsys_assets.ingest.ids import ID_ROLES, tidy_ids
+from recsys_assets.ingest.roles import FileKind
+from recsys_assets.ingest.sheet import Sheet, to_mask
+from recsys_assets.settings import Settings
+
+UNREADABLE = (OSError, ValueError, pa.ArrowException, CalamineError, csv.Error, zipfile.BadZipFile)
+BATCHES_AHEAD = 8
+
+
+def parse_file(path: Path, name: str, kind: FileKind, settings: Settings) -> list[Sheet]:
+    chosen = {str(role): column for role, column in settings.columns.items()}
+    try:
+        grids = open_grids(path, name, settings.encoding)
+        # A workbook may hold notes and summaries beside its data.
+        fitting = [
+            grid
+            for grid in grids
+            if any(not roles.lacking(roles.match(row, kind, chosen), kind) for row in grid.head)
+        ]
+        return [parse_grid(grid, kind, settings) for grid in fitting or grids[:1]]
+    except UNREADABLE as error:
+        raise InputError(f"{name} cannot be read: {error}. Export it again.") from error
+
+
+def parse_grid(grid: Grid, kind: FileKind, settings: Settings) -> Sheet:
+    chosen = {str(role): column for role, column in settings.columns.items()}
+    at, found = roles.find_header(grid.name, grid.head, kind, chosen)
+    header = grid.head[at]
+    coded = _encode(grid.batches(at, list(found.values())), len(found))
+    codes = {role: column[1] for role, column in zip(found, coded, strict=True)}
+    sheet = Sheet(
+        name=grid.name,
+        columns={role: header[index].strip() for role, index in found.items()},
+        rows=len(coded[0][1]),
+        first_row=at + 2,
+        export=roles.export_of(header),
+        delimiter=grid.delimiter,
+        values={role: column[0] for role, column in zip(found, coded, strict=True)},
+        codes=codes.__getitem__,
+    )
+    for role, values in sheet.values.items():
+        too_long = to_mask(pc.greater(pc.binary_length(values), limits.FIELD_BYTES))
+        sheet.refuse(role, too_long, f"is longer than the limit of {limits.FIELD_BYTES:,} bytes.")
+        if role in ID_ROLES:
+            sheet.values[role] = tidy_ids(sheet, role)
+    if kind is roles.LOG and _items_are_names(sheet):
+        for by_role in (sheet.columns, sheet.values, codes):
+            by_role["name"] = by_role.pop("item")
+    return sheet
+
+
+def _items_are_names(sheet: Sheet) -> bool:
+    """A column called just "Product" holds names if they have spaces, and ids otherwise."""
+    bare = roles.plain(sheet.columns.get("item", "")) in ("item", "product", "article")
+    return (
+        bare
+        and "name" not in sheet.columns
+        and to_mask(pc.match_substring(sheet.values["item"], " ")).any()
+    )
+
+
+def _encode(batches: Iterable[Sequence[pa.Array]], width: int) -> list[tuple[pa.Array, Array]]:
+    """Each column's distinct texts and codes. One thread parses while another hashes."""
+    with ThreadPoolExecutor(1) as pool:
+        pending = []
+        for batch in batches:
+            pending.append(pool.submit(_encode_batch, batch))
+            pending[max(len(pending) - BATCHES_AHEAD, 0)].result()
+        encoded = [future.result() for future in pending]
+    return thread_map(_unify, ([batch[column] for batch in encoded] for column in range(width)))
+
+
+def _encode_batch(batch: Sequence[pa.Array]) -> list[pa.Array]:
+    plain = (c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in batch)
+    return [column.dictionary_encode(null_encoding="encode") for column in plain]
+
+
+def _unify(chunks: list[pa.Array]) -> tuple[pa.Array, Array]:
+    if not chunks:
+        return pa.array([], pa.string()), np.empty(0, np.int32)
+    # Arrow's own unify_dictionaries refuses missing values.
+    entries = pa.chunked_array([chunk.dictionary for chunk in chunks])
+    merged = entries.dictionary_encode(null_encoding="encode").combine_chunks()
+    ends = np.cumsum([len(chunk.dictionary) for chunk in chunks])
+    places = np.split(merged.indices.to_numpy(), ends[:-1])
+    codes = [place[chunk.indices.to_numpy()] for place, chunk in zip(places, chunks, strict=True)]
+    return pc.utf8_trim_whitespace(as_text(merged.dictionary)), np.concatenate(codes)

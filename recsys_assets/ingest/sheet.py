@@ -1,0 +1,67 @@
+"""A parsed file: for each role, its distinct texts and a code for each row.
+
+Ids, dates and numbers are then interpreted once per distinct text, not once per row.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsys_assets.compute.kernel import Array
+from recsys_assets.errors import InputError
+from recsys_assets.facts import FileFacts
+from recsys_assets.privacy import mask
+
+
+@dataclass(eq=False)
+class Sheet:
+    name: str
+    columns: dict[str, str]  # the header of each role's column
+    rows: int
+    first_row: int  # as a spreadsheet would number it
+    export: str  # the shop system that wrote it, if recognised
+    delimiter: str  # empty for formats with typed cells
+    values: dict[str, pa.Array]  # a blank cell is ""
+    codes: Callable[[str], Array]
+
+    def text(self, role: str) -> pa.Array:
+        return self.values[role].take(self.codes(role))
+
+    def flags(self, role: str, texts: Iterable[str]) -> Array:
+        """Marks the distinct texts that are among these, in any letter case."""
+        wanted = pa.array([text.lower() for text in texts], pa.string())
+        return to_mask(pc.is_in(pc.utf8_lower(self.values[role]), wanted))
+
+    def refuse(self, role: str, bad: Array, problem: str, among: Array | bool = True) -> None:
+        """Stop at the first row, among those marked, whose text is flagged as bad."""
+        if bad.any() and (rows := np.flatnonzero(bad[self.codes(role)] & among)).size:
+            text = mask(self.values[role][self.codes(role)[rows[0]]].as_py())[:60]
+            place = f"{self.name}, line {self.first_row + rows[0]}, column '{self.columns[role]}'"
+            raise InputError(f"{place}: {text!r} {problem}")
+
+    def facts(self, use: str) -> FileFacts:
+        return FileFacts(name=self.name, use=use, rows=self.rows, columns=self.columns)
+
+
+def to_mask(flags: pa.Array | pa.ChunkedArray) -> Array:
+    return flags.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def unite(dictionaries: Sequence[pa.Array]) -> tuple[pa.Array, list[Array]]:
+    """All texts once, sorted, and where each dictionary's entries went. Blank goes to -1."""
+    texts = pa.chunked_array([pa.array([""]), *dictionaries], pa.string())
+    encoded = texts.dictionary_encode().combine_chunks()
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    rank = np.empty(len(order), np.int32)
+    rank[order] = np.arange(-1, len(order) - 1)
+    ends = np.cumsum([len(dictionary) for dictionary in dictionaries], dtype=int)
+    places = np.split(rank[encoded.indices.to_numpy()[1:]], ends)[:-1]
+    return encoded.dictionary.take(order[1:]), places
+
+
+def texts_at(texts: pa.Array, codes: Array) -> pa.Array:
+    """Null where the code is -1."""
+    return texts.take(pa.array(codes, mask=codes < 0))

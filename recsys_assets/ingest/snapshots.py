@@ -1,0 +1,89 @@
+"""Tells overlapping exports of one shop from parts that add up, and lets the later export win."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from recsys_assets.compute.kernel import Array
+from recsys_assets.compute.sampling import hash_text
+from recsys_assets.ingest.dates import NO_DAY, Moments
+from recsys_assets.ingest.sheet import Sheet
+
+SUPERSEDED = "replaced by a later export"
+
+
+@dataclass(eq=False)
+class Export:
+    sheet: Sheet
+    moments: Moments
+    superseded: Array | None = None  # marks the rows that a later export replaces
+    superseded_by: tuple["Export", ...] = ()
+
+    @cached_property
+    def days(self) -> Array:
+        return np.setdiff1d(self.moments.day, [NO_DAY])
+
+    @property
+    def is_wholly_superseded(self) -> bool:
+        return bool(self.superseded_by) and self.superseded is None
+
+    def rows_on(self, days: Array) -> Array:
+        return np.flatnonzero(np.isin(self.moments.day, days)[self.sheet.codes("date")])
+
+    def keys(self, rows: Array, roles: list[str], timed: bool) -> Array:
+        """One hash for each row, of its day and these roles; equal across files."""
+        dates = self.sheet.codes("date")[rows]
+        parts = {"day": self.moments.day[dates], "minute": self.moments.second[dates] // 60 * timed}
+        for role in roles:
+            codes, used = pd.factorize(self.sheet.codes(role)[rows])
+            parts[role] = hash_text(self.sheet.values[role].take(used))[codes]
+        return pd.util.hash_pandas_object(pd.DataFrame(parts), index=False).to_numpy()
+
+
+def resolve(exports: list[Export], today: int) -> None:
+    """Mark what each export loses to later ones: those with a later last day, then name."""
+    ranked = sorted(exports, key=lambda e: (e.days[e.days <= today].max(initial=0), e.sheet.name))
+    winners: list[Export] = []
+    for older in reversed(ranked):
+        for later in winners:
+            if (replaced := _replaced_rows(older, later)) is not None:
+                if older.superseded is None:
+                    older.superseded = np.zeros(older.sheet.rows, bool)
+                older.superseded[replaced] = True
+                older.superseded_by += (later,)
+        if older.superseded is not None and older.superseded[older.rows_on(older.days)].all():
+            older.superseded = None
+        else:
+            winners.append(older)
+
+
+def _replaced_rows(older: Export, later: Export) -> Array | None:
+    """The older export's rows whose order is in the later one, if the two are snapshots."""
+    days = np.intersect1d(older.days, later.days)
+    if not len(days):
+        return None
+    shared = older.sheet.values.keys() & later.sheet.values.keys()
+    timed = bool(older.moments.second.any() and later.moments.second.any())
+    line = [
+        role for role in ("user", "order", "item" if "item" in shared else "name") if role in shared
+    ]
+    old_rows, new_rows = older.rows_on(days), later.rows_on(days)
+    if not _mostly_same(older.keys(old_rows, line, timed), later.keys(new_rows, line, timed)):
+        return None
+    order = ["order"] if "order" in shared else ["user"]
+    timed = timed and "order" not in shared
+    known = pd.Index(older.keys(old_rows, order, timed)).isin(later.keys(new_rows, order, timed))
+    return old_rows[known]
+
+
+def _mostly_same(old: Array, new: Array) -> bool:
+    counts = pd.concat(
+        [pd.Series(keys).value_counts() for keys in (old, new)], axis=1, join="inner"
+    )
+    common = counts.min(axis=1).sum()
+    # A file cut between two units of one item has that row on both sides, and nothing else.
+    return 2 * common > min(len(old), len(new)) and (
+        len(counts) > 1 or len(old) == len(new) == common
+    )
