@@ -1,0 +1,1 @@
+"""XGBoost: building its input, training it, and storing and asking what it has learned."""

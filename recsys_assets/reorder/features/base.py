@@ -1,0 +1,77 @@
+"""What feature functions are given, and how presets choose among them."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from scipy.sparse import csr_array
+
+from recsys_assets.compute import segments
+from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.pairs import halving
+from recsys_assets.reorder.history import History
+
+DAYPARTS = ("midnight", "morning", "noon", "night")
+FIVE = ("min", "mean", "median", "max", "std")
+
+
+class Features:
+    """The functions that fill one table, each in a group that a preset can ask for."""
+
+    def __init__(self) -> None:
+        self.functions: list[tuple[str, Callable[..., Columns]]] = []
+
+    def group(self, name: str) -> Callable[[Callable[..., Columns]], Callable[..., Columns]]:
+        def register(function: Callable[..., Columns]) -> Callable[..., Columns]:
+            self.functions.append((name, function))
+            return function
+
+        return register
+
+    def compute(self, groups: Collection[str], *arguments: Any) -> Columns:
+        return {
+            name: segments.floats(values)
+            for group, function in self.functions
+            if group in groups
+            for name, values in function(*arguments).items()
+        }
+
+
+@dataclass
+class Scene:
+    """What is known just before some users' targets."""
+
+    history: History
+    target: Columns  # order_number, day, dow, hour; one for each user of the history
+    catalogue: Columns  # by item: category and department numbers, and the name flags
+    items: Columns  # the layer's item features
+    item_pairs: dict[str, csr_array] = field(default_factory=dict)
+
+    def of_user(self, values: Array) -> Array:
+        """Spreads a value per user over their candidates."""
+        return values[self.history.pairs.user]
+
+    @cached_property
+    def order_age(self) -> Array:
+        """For each order: days until the user's target."""
+        return self.target["day"][self.history.orders["user"]] - self.history.orders["day"]
+
+    def order_weights(self, unit: str, half_life: float) -> Array:
+        """For each order: 1 for the user's latest, halving with orders or days before it."""
+        history = self.history
+        if unit == "orders":
+            return halving(history.order_back - 1, half_life)
+        latest = history.order_starts[1:][history.orders["user"]] - 1
+        return halving(history.orders["day"][latest] - history.orders["day"], half_life)
+
+
+def known(values: Array) -> Array:
+    """An hour of -1 is unknown."""
+    return segments.only(values >= 0, values)
+
+
+def describe(pattern: str, values: Array, starts: Array, *statistics: str) -> Columns:
+    """Columns named by putting each statistic into the pattern."""
+    found = segments.statistics(values, starts, *statistics)
+    return {pattern.format(name): column for name, column in found.items()}

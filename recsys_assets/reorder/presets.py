@@ -1,0 +1,94 @@
+"""The reorder recipes, as data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Run:
+    """Models that are trained alike. Each draws its own held-out users."""
+
+    models: int
+    eta: float
+    rounds: int
+    patience: int
+    seed: int
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    runs: tuple[Run, ...]
+    parameters: Mapping[str, Any]
+    held_out: float
+    inputs: int | None = None  # keep this many, by their importance in a first fit on all
+
+
+@dataclass(frozen=True)
+class Preset:
+    groups: frozenset[str]  # of features
+    layers: tuple[int, int]  # the least and the most; more are used when there are few users
+    history_lines: float  # over all training targets; beyond it, users are sampled
+    shortest_history: int  # orders before a training target
+    cut_by_date: bool  # on a dated log, layers end on a day instead of some orders back
+    thin_below: float  # train on only a share of the candidates bought at a lower rate than this
+    reorder: Recipe
+    none: Recipe
+
+
+PUBLISHED_TREES = {"max_depth": 10, "subsample": 0.75}
+CORE = frozenset({"core", "decayed"})
+
+STANDARD = Preset(
+    groups=CORE | {"detail"},
+    layers=(3, 16),
+    history_lines=14e6,
+    shortest_history=1,
+    cut_by_date=True,
+    thin_below=0.06,
+    reorder=Recipe(
+        (Run(2, 0.08, 400, 20, 1),),
+        {"max_depth": 6, "min_child_weight": 30, "colsample_bytree": 0.4, "lambda": 20},
+        held_out=0.1,
+    ),
+    none=Recipe(
+        (Run(3, 0.04, 600, 30, 1),),
+        {"max_depth": 4, "min_child_weight": 10, "colsample_bytree": 0.4, "subsample": 0.8},
+        held_out=0.15,
+    ),
+)
+FAST = replace(
+    STANDARD,
+    groups=CORE,
+    layers=(3, 8),
+    history_lines=3e6,
+    reorder=replace(STANDARD.reorder, runs=(Run(1, 0.15, 120, 10, 1),)),
+    none=replace(STANDARD.none, runs=(Run(1, 0.08, 300, 20, 1),)),
+)
+COMPETITION = Preset(
+    groups=STANDARD.groups | {"published"},
+    layers=(3, 3),
+    history_lines=float("inf"),
+    shortest_history=3,
+    cut_by_date=False,
+    thin_below=0,
+    reorder=Recipe(
+        (Run(2, 0.02, 10_000, 40, 71), Run(2, 0.02, 10_000, 60, 72), Run(2, 0.02, 10_000, 60, 73)),
+        PUBLISHED_TREES | {"colsample_bytree": 0.4},
+        held_out=0.05,
+        inputs=200,
+    ),
+    none=Recipe(
+        (
+            Run(5, 0.01, 10_000, 40, 71, weight=0.1),
+            Run(6, 0.01, 10_000, 50, 72, weight=0.1),
+            Run(3, 0.002, 20_000, 60, 73, weight=0.4),
+            Run(3, 0.002, 20_000, 60, 74, weight=0.4),
+        ),
+        PUBLISHED_TREES | {"colsample_bytree": 0.5},
+        held_out=0.05,
+        inputs=300,
+    ),
+)
+PRESETS = {"fast": FAST, "standard": STANDARD, "competition": COMPETITION}
