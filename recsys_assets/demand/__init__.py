@@ -1,0 +1,1 @@
+"""Expected units per item, for stock planning."""

@@ -1,0 +1,114 @@
+"""Forecasts from item sales, which unlike baskets include guests and first purchases."""
+
+import numpy as np
+import xgboost
+from scipy import optimize, stats
+
+from recsys_assets.compute.device import Device
+from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.compute.threads import thread_count, thread_stream
+from recsys_assets.demand import signals
+from recsys_assets.facts import Facts
+from recsys_assets.models.inputs import Inputs
+from recsys_assets.pairs import rows_of
+from recsys_assets.sales_history import SalesHistory
+
+MOST_WEEKS, LEAST_WEEKS, WARM_UP_DAYS = 26, 4, 28
+LEAST_ROWS, ROWS_PER_WEEK = 2_000, 12_000
+ROUNDS = 150
+PARAMETERS = {
+    "objective": "count:poisson",
+    "eta": 0.1,
+    "max_depth": 5,
+    "min_child_weight": 100,
+    "colsample_bytree": 0.7,
+    "lambda": 50,
+}
+
+
+def forecast(
+    sales: SalesHistory, category: Array, facts: Facts, horizon: int, seed: int, device: Device
+) -> Columns:
+    """XGBoost learns by what factor sales differ from a weighted mean of the past weeks."""
+    day = signals.last_complete_day(sales.sales, facts.last_day)
+    observed = min(day - facts.first_day + 1, 7)
+
+    def seen_on(day: int) -> Columns:
+        usual, features = signals.signals(sales, day, category)
+        return features | {"base": usual * horizon / observed}
+
+    def lesson(day: int) -> Columns:
+        rows = seen_on(day) | {"actual": sales.last_days("units", day + horizon, horizon)}
+        # Slow sellers are most of the rows and little of the error, so they are thinned.
+        lines = rows["base"] / np.fmax(rows["units_per_purchase"], 1)
+        kept = np.minimum(np.sqrt(lines) * ROWS_PER_WEEK / max(np.sqrt(lines).sum(), 1), 1)
+        rows["weight"] = 1 / np.fmax(rows["units_per_purchase"], 1)
+        return rows_of(rows, np.random.default_rng([seed, abs(day)]).random(len(kept)) < kept)
+
+    latest = day - 7 * -(-horizon // 7)  # whole weeks back, so that the weekday stays the same
+    lessons = list(
+        thread_stream(lesson, range(latest, facts.first_day + WARM_UP_DAYS - 2, -7)[:MOST_WEEKS])
+    )
+    now = seen_on(day)
+    past = (
+        {name: np.concatenate([rows[name] for rows in lessons]) for name in lessons[0]}
+        if lessons
+        else {"base": np.empty(0), "actual": np.empty(0)}
+    )
+    method, expected, fitted = "weighted mean", now["base"], past["base"]
+    if len(lessons) >= LEAST_WEEKS and len(fitted) >= LEAST_ROWS:
+        method, (expected, fitted) = (
+            "weighted mean, corrected by XGBoost",
+            _correct(past, now, seed, device),
+        )
+    low, high = likely_range(expected, *_dispersion(fitted, past["actual"]))
+    return {
+        "expected_units": expected,
+        "low_units": low,
+        "high_units": high,
+        "recent_units": sales.last_days("units", day, horizon),
+        "stopped_selling": signals.stopped_selling(sales, facts.last_day),
+        "method": np.full(sales.items, method),
+    }
+
+
+def _correct(past: Columns, now: Columns, seed: int, device: Device) -> tuple[Array, Array]:
+    names = [name for name in now if name != "base"]
+    old, new = (Inputs(rows).matrix(names) for rows in (past, now))
+    data = xgboost.QuantileDMatrix(
+        old,
+        past["actual"],
+        weight=past["weight"],
+        base_margin=np.log(past["base"]),
+        max_bin=64,
+        nthread=thread_count(),
+    )
+    settings = PARAMETERS | {
+        "seed": seed,
+        "device": device.name,
+        "nthread": thread_count(),
+        "max_bin": 64,
+        "base_score": 1,
+    }
+    booster = xgboost.train(settings, data, ROUNDS)
+    return now["base"] * booster.inplace_predict(new), past["base"] * booster.inplace_predict(old)
+
+
+def _dispersion(expected: Array, actual: Array) -> tuple[float, float]:
+    """a and b in variance = a * mean + b * mean^2, from the errors on past weeks."""
+    if len(expected) < 20:
+        return 1.5, 0.1
+    scale = expected + 1
+    terms = np.stack([expected, expected**2], 1) / scale[:, None] ** 2
+    # A few wild weeks would otherwise widen every item's range.
+    errors = np.minimum((actual - expected) ** 2 / scale**2, 10)
+    (a, b), _ = optimize.nnls(terms, errors)
+    return a, b
+
+
+def likely_range(expected: Array, a: float, b: float) -> tuple[Array, Array]:
+    """The 10% and 90% points of a negative binomial, widened if need be to hold the mean."""
+    mean = np.maximum(expected.astype(float), 1e-9)
+    p = 1 / np.maximum(a + b * mean, 1.001)
+    low, high = (stats.nbinom.ppf(share, mean * p / (1 - p), p) for share in (0.1, 0.9))
+    return np.minimum(low, expected), np.maximum(high, expected)

@@ -1,0 +1,80 @@
+"""What an item's sales up to a day say about the days after it."""
+
+import numpy as np
+
+from recsys_assets.compute import segments
+from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.compute.segments import ratio
+from recsys_assets.sales_history import SalesHistory
+
+WEEKS = 26
+HALF_LIVES = (1, 3, 10)  # weeks
+COMPLETE_SHARE = 0.8
+
+
+def last_complete_day(sales: Columns, last_day: int) -> int:
+    """An export made at noon holds half a day. Leaving out a merely quiet day costs little."""
+    age = last_day - sales["day"]
+    recent = age <= 28
+    by_age = np.bincount(age[recent], sales["purchases"][recent], 29)
+    same_weekday = by_age[7 : age.max() + 1 : 7]
+    usual = same_weekday if len(same_weekday) else by_age[1 : age.max() + 1]
+    return last_day - bool(len(usual) and by_age[0] < COMPLETE_SHARE * np.median(usual))
+
+
+def weekly_units(sales: SalesHistory, day: int) -> Array:
+    """Weeks by items, from the latest week back."""
+    ends = [sales.ends(day - 7 * week) for week in range(WEEKS + 1)]
+    return np.stack([sales.between("units", ends[w + 1], ends[w]) for w in range(WEEKS)])
+
+
+def weighted_mean(weekly: Array, days_on_sale: Array, half_life: float) -> Array:
+    """Units a week. The weeks before an item's first sale do not count against it."""
+    weight = 0.5 ** (np.arange(WEEKS) / half_life)
+    weeks = np.clip(np.nan_to_num(days_on_sale) + 1, 7, None) / 7
+    return weight @ weekly / np.interp(weeks, np.arange(WEEKS + 1), np.append(0, np.cumsum(weight)))
+
+
+def signals(sales: SalesHistory, day: int, category: Array) -> tuple[Array, Columns]:
+    """Each item's usual units a week, and the features that say how the future may differ."""
+    weekly, (first, last), now = weekly_units(sales, day), sales.ages(day), sales.ends(day)
+    means = {half_life: weighted_mean(weekly, first, half_life) for half_life in HALF_LIVES}
+    usual = (means[1] + means[3] + means[10]) / 3
+    scale = usual + 0.1
+    since = {days: sales.ends(day - days) for days in (1, 2, 4, 7, 91)}
+    usual_price = sales.price(since[91], now)
+    by_category = [np.bincount(category, values)[category] for values in (weekly[0], usual)]
+    features = {
+        "usual": usual,
+        "days_on_sale": np.minimum(first, 7 * 8),
+        "days_unsold": last,
+        "weeks_with_a_sale": (weekly[:8] > 0).sum(axis=0),
+        "peak": weekly[:13].max(axis=0) / scale,
+        "median": np.median(weekly[:9], axis=0) / scale,
+        "units_per_purchase": ratio(
+            *(sales.between(c, since[91], now) for c in ("units", "purchases"))
+        ),
+        "category_lift": segments.only(
+            category > 0,
+            ratio(*by_category) / ratio(weekly[0].sum(keepdims=True), usual.sum(keepdims=True)),
+        ),
+        **{f"mean_{half_life}": mean / scale for half_life, mean in means.items()},
+        **{f"week_{week}": weekly[week] / scale for week in range(4)},
+        **{f"price_{days}": ratio(sales.price(since[days], now), usual_price) for days in (2, 7)},
+    }
+    for days in (1, 2, 4):
+        units = sales.between("units", since[days], now)
+        features[f"last_{days}_days"] = (units + 0.5) / (
+            usual * units.sum() / max(usual.sum(), 1e-9) + 0.5
+        )
+    return usual, features
+
+
+def stopped_selling(sales: SalesHistory, day: int) -> Array:
+    """Sold in each of the four weeks before, and has now been silent for so long that five
+    purchases were to be expected: perhaps out of stock."""
+    _, silent = sales.ages(day)
+    ends = [sales.ends(day - 7 * week) for week in range(7)]
+    weekly = np.stack([sales.between("purchases", ends[w + 1], ends[w]) for w in range(6)])
+    steady = (weekly[2:] > 0).all(axis=0) | (weekly[1:5] > 0).all(axis=0)
+    return steady & (silent >= 3) & (np.median(weekly[1:], axis=0) / 7 * silent >= 5)

@@ -1,0 +1,1 @@
+"""Lists in two steps: candidates from several sources, then an XGBoost ranker."""

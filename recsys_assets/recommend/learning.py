@@ -1,0 +1,138 @@
+"""Trains the ranker on past weeks, each seen as of the day before it, and judges it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from recsys_assets.compute import segments
+from recsys_assets.compute.device import Device
+from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.compute.threads import thread_stream
+from recsys_assets.evaluate.metrics import LIST_LENGTH, Truth, average_precision
+from recsys_assets.lists.rules import Rules
+from recsys_assets.models.ensemble import Ensemble, Member
+from recsys_assets.models.training import Batch, TrainingSet
+from recsys_assets.pairs import rows_of
+from recsys_assets.recommend import simple
+from recsys_assets.recommend.candidates import candidates
+from recsys_assets.recommend.features import features
+from recsys_assets.recommend.market import Market
+from recsys_assets.recommend.shoppers import Shoppers
+from recsys_assets.sales_history import SalesHistory
+from recsys_assets.settings import Settings
+
+MOST_WEEKS, ENOUGH_ROWS, ENOUGH_HITS = 100, 2_500_000, 150_000
+LEAST_WEEKS, LEAST_HITS, WARM_UP_DAYS = 3, 300, 14
+VALIDATION_SHARE = 0.2
+ROUNDS, PATIENCE = 400, 20
+PARAMETERS = {
+    "eta": 0.08,
+    "max_depth": 5,
+    "min_child_weight": 10,
+    "colsample_bytree": 0.5,
+    "lambda": 20,
+}
+
+
+@dataclass
+class Week:
+    """The candidates of the week's buyers who bought any of them. The others teach no order."""
+
+    rows: Columns  # user, item, label, weight
+    matrix: Array
+    names: list[str]
+    truth: Truth
+    simple_scores: dict[str, Array]  # average precision, by method and buyer
+
+
+@dataclass
+class Teacher:
+    sample: Shoppers
+    sales: SalesHistory
+    catalogue: Columns
+    settings: Settings
+    device: Device
+
+    @property
+    def rules(self) -> Rules:
+        return Rules.without_limits(LIST_LENGTH, self.catalogue["listable"])
+
+    def learn(self) -> Ensemble:
+        weeks = self.past_weeks()
+        hits = sum(int(week.rows["label"].sum()) for week in weeks)
+        if len(weeks) < LEAST_WEEKS or hits < LEAST_HITS:
+            why = f"{len(weeks)} weeks with {hits} foreseeable purchases are too few to train a ranker"
+            return Ensemble(simple.METHODS[0], note=f"Lists use the {simple.METHODS[0]}: {why}.")
+        recent = weeks[: max(round(len(weeks) * VALIDATION_SHARE), 1)]
+        batches = [
+            Batch(w.matrix, w.rows["label"], np.full(len(w.matrix), n)) for n, w in enumerate(weeks)
+        ]
+        data = TrainingSet(batches, weeks[0].names, self.device)
+        weight = np.concatenate([week.rows["weight"] for week in weeks])
+        fit = partial(
+            data.fit, PARAMETERS | {"seed": self.settings.seed}, weight=weight / weight.mean()
+        )
+        trial, _ = fit(ROUNDS, held_out=data.group < len(recent), patience=PATIENCE)
+
+        score = _mean([self.judge(Ensemble("", [Member(trial)]), week) for week in recent])
+        others = {m: _mean([week.simple_scores[m] for week in recent]) for m in simple.METHODS}
+        rival = max(others, key=others.__getitem__)
+        result = f"MAP@12 {score:.4f} against {others[rival]:.4f} for '{rival}' on {len(recent)} held-out week(s)"
+        if score <= others[rival]:
+            return Ensemble(
+                rival, note=f"Lists use '{rival}', since the ranker did not beat it: {result}."
+            )
+        final, _ = fit(trial.num_boosted_rounds())  # the latest weeks are the most telling
+        return Ensemble("ranker", [Member(final, 1, score)], f"The ranker reached {result}.")
+
+    def past_weeks(self) -> list[Week]:
+        """From the latest back, until there is enough to learn from."""
+        first_day = self.sample.lines["day"].min(initial=self.sample.day)
+        days = range(self.sample.day - 7, first_day + WARM_UP_DAYS - 2, -7)[:MOST_WEEKS]
+        weeks: list[Week] = []
+        for week in thread_stream(self.week_after, days):
+            weeks += [week] if len(week.matrix) else []
+            rows, hits = (
+                sum(len(w.matrix) for w in weeks),
+                sum(w.rows["label"].sum() for w in weeks),
+            )
+            if len(weeks) > LEAST_WEEKS and (rows >= ENOUGH_ROWS or hits >= ENOUGH_HITS):
+                break
+        return weeks
+
+    def week_after(self, day: int) -> Week:
+        lines, new_only = self.sample.lines, self.settings.new_items_only
+        past = Shoppers(self.sample.users, rows_of(lines, lines["day"] <= day), day)
+        market = Market.as_of(self.sales, past, self.catalogue, self.settings)
+        coming = rows_of(lines, (lines["day"] > day) & (lines["day"] <= day + 7))
+        buyer, local = np.unique(coming["user"], return_inverse=True)
+        buyers = Shoppers.of(rows_of(past.users, buyer) | {"user": buyer}, past.lines, day)
+        truth = Truth.of(local, coming["item"], len(buyer))
+
+        rows = candidates(buyers, market, new_only)
+        label = truth.holds(rows["user"], rows["item"]).astype(np.float32)
+        rows = rows_of(
+            rows | {"label": label},
+            (segments.total(label, buyers.starts(rows["user"])) > 0)[rows["user"]],
+        )
+        # A hit counts for as much as it adds to the user's average precision.
+        rows["weight"] = segments.ratio(1, np.minimum(truth.sizes, LIST_LENGTH) ** 0.5)[
+            rows["user"]
+        ]
+        inputs = features(buyers, market, rows)
+        lists = {
+            m: simple.simple_lists(m, buyers, market, self.rules, new_only) for m in simple.METHODS
+        }
+        scores = {method: average_precision(each, truth) for method, each in lists.items()}
+        return Week(rows, inputs.matrix(inputs.names), inputs.names, truth, scores)
+
+    def judge(self, model: Ensemble, week: Week) -> Array:
+        scored = week.rows | {"score": model.predict_matrix(week.matrix)}
+        return average_precision(
+            self.rules.lists(np.arange(len(week.truth.sizes)), scored), week.truth
+        )
+
+
+def _mean(parts: list[Array]) -> float:
+    return float(np.concatenate(parts).mean())

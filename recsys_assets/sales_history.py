@@ -1,0 +1,38 @@
+"""Every item's sales over any span of days, from `daily_sales`."""
+
+import numpy as np
+
+from recsys_assets.compute import segments
+from recsys_assets.compute.kernel import Array, Columns
+
+
+class SalesHistory:
+    def __init__(self, sales: Columns, items: int) -> None:
+        self.sales, self.items = sales, items
+        self._keys = (sales["item"].astype(np.int64) << 32) + sales["day"]
+        self._days = segments.floats(sales["day"])
+        self._running = {
+            name: np.concatenate([[0], np.cumsum(values, dtype=float)])
+            for name, values in sales.items()
+            if name not in ("item", "day")
+        }
+        self.starts = segments.starts_of(sales["item"], np.arange(items))[:-1]
+
+    def ends(self, day: int) -> Array:
+        """For each item: the row after its last sale up to and including the day."""
+        return np.searchsorted(self._keys, (np.arange(self.items) << 32) + day, "right")
+
+    def between(self, column: str, starts: Array, ends: Array) -> Array:
+        return self._running[column][ends] - self._running[column][starts]
+
+    def last_days(self, column: str, day: int, days: int) -> Array:
+        return self.between(column, self.ends(day - days), self.ends(day))
+
+    def price(self, starts: Array, ends: Array) -> Array:
+        return segments.ratio(*(self.between(c, starts, ends) for c in ("price_sum", "priced")))
+
+    def ages(self, day: int) -> tuple[Array, Array]:
+        """Days since each item's first sale and since its last; NaN if it had none by then."""
+        ends = self.ends(day)
+        first, last = (np.where(ends > self.starts, row, -1) for row in (self.starts, ends - 1))
+        return day - segments.take(self._days, first), day - segments.take(self._days, last)
