@@ -1,0 +1,1 @@
+"""What the `recsys` commands do and print."""

@@ -1,0 +1,42 @@
+"""`recsys check`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from recsys_assets.commands.terminal import say, show_facts, show_table
+from recsys_assets.compute.threads import use_threads
+from recsys_assets.errors import InputError
+from recsys_assets.ingest import guards
+from recsys_assets.ingest.cache import SheetCache
+from recsys_assets.ingest.raw_files import RawFiles
+from recsys_assets.ingest.reading import read_log, stored_facts
+from recsys_assets.pipeline.graph import GOALS
+from recsys_assets.settings import load_settings
+from recsys_assets.storage.folder import Folder
+
+
+def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
+    folder = Folder(data)
+    settings = load_settings(folder.path, overrides)
+    use_threads(settings.threads)
+    with folder.locked(say):  # what is parsed here is cached for the next run
+        facts = read_log(SheetCache(RawFiles(folder), settings)).facts
+    show_table(
+        ("File", "Used for", "Rows", "Columns"),
+        (
+            (f.name, f.use, f"{f.rows:,}", ", ".join(f"{r}: {c}" for r, c in f.columns.items()))
+            for f in facts.files
+        ),
+    )
+    say()
+    show_facts(facts)
+    needs_dates = (
+        [] if facts.has_dates else [g for g, export in GOALS.items() if export.needs_dates]
+    )
+    say("Goals: " + ", ".join(goal for goal in GOALS if goal not in needs_dates))
+    if needs_dates:
+        say(f"Not possible without dates: {', '.join(needs_dates)}")
+    if not settings.allow_shrink:
+        guards.refuse_shrunken(facts, stored_facts(folder))
+    if problem := guards.refusal(facts, settings):
+        raise InputError(problem)

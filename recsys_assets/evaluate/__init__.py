@@ -1,0 +1,1 @@
+"""Backtests: the same stages at earlier cut-offs, scored against simple methods."""

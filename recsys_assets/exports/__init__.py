@@ -1,0 +1,1 @@
+"""Results with real ids, and the files in exports/."""

@@ -1,0 +1,1 @@
+"""report.html, and the plots that it shares with the Dagster UI."""
