@@ -10,6 +10,7 @@ from recsys_assets.commands.terminal import console, say, show_facts, show_table
 from recsys_assets.defs.assets import progress
 from recsys_assets.defs.instance import open_instance
 from recsys_assets.defs.launch import Outcome, build_goals
+from recsys_assets.defs.sqlite_speed import quick_history
 from recsys_assets.exports.manifest import entries_of
 from recsys_assets.pipeline.graph import GOALS
 from recsys_assets.settings import load_settings
@@ -19,7 +20,7 @@ from recsys_assets.storage.folder import Folder
 def run_goals(data: Path | None, goals: Sequence[str], overrides: list[str]) -> None:
     folder, started = Folder(data), time.perf_counter()
     load_settings(folder.path, overrides)  # a mistyped setting should not wait for the lock
-    with folder.locked(say), open_instance(folder) as instance:
+    with folder.locked(say), quick_history(), open_instance(folder) as instance:
         with _showing_progress():
             outcome = build_goals(instance, folder, overrides, goals)
         _summarise(folder, outcome, time.perf_counter() - started)

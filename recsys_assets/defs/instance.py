@@ -24,7 +24,9 @@ def instance_home(folder: Folder) -> Path:
                 draft.mkdir()
                 (draft / "dagster.yaml").write_text(CONFIG)
                 with dg.DagsterInstance.from_config(str(draft)) as instance:
-                    instance.upgrade()
+                    instance.has_asset_key(dg.AssetKey("purchases"))  # each store is made on use
+                    instance.get_runs_count()
+                    instance.all_instigator_state()
                 draft.rename(folder.dagster_home)
             elif not (folder.dagster_home / "dagster.yaml").exists():
                 (folder.dagster_home / "dagster.yaml").write_text(CONFIG)

@@ -8,6 +8,7 @@ import dagster as dg
 
 from recsys_assets.compute.device import Device, choose_device
 from recsys_assets.compute.threads import use_threads
+from recsys_assets.defs.sqlite_speed import quick_history
 from recsys_assets.pipeline.cluster import choose_workers
 from recsys_assets.pipeline.context import Workers
 from recsys_assets.pipeline.stored import open_store
@@ -24,7 +25,7 @@ class DataFolder(dg.ConfigurableResource):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        with Folder(self.path).locked(dg.get_dagster_logger().info):
+        with Folder(self.path).locked(dg.get_dagster_logger().info), quick_history():
             yield self
 
     def open(self) -> FolderStore:

@@ -13,6 +13,8 @@ def readable(ctx: Context, table: pa.Table) -> pa.Table:
     """Guests and the item None get a missing id."""
     columns = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
+        if f"{name}_id" in table.column_names:
+            continue  # `users` and `items` have the real ids already
         if name == "user":
             columns["user_id"] = user_ids(ctx, column.to_numpy())
         elif name in ("item", "other_item"):

@@ -47,9 +47,8 @@ class SheetCache:
         self.used.update(homes)
         distinct = dict(zip(homes, files, strict=True))
         thread_map(lambda home: self._fill(home, *distinct[home]), distinct)
-        return [
-            _read(home, self.raw.name(path)) for home, (path, _) in zip(homes, files, strict=True)
-        ]
+        names = [self.raw.name(path) for path, _ in files]
+        return thread_map(lambda at: _read(homes[at], names[at]), range(len(files)))
 
     def release(self, path: Path, kind: FileKind) -> None:
         self.used.discard(self._home(path, kind))

@@ -22,14 +22,14 @@ def tidy_ids(sheet: Sheet, role: str) -> pa.Array:
     )
     sheet.refuse(
         role,
-        to_mask(pc.match_substring(ids, "\n")),
+        to_mask(pc.match_substring_regex(ids, "\n")),
         "runs over several lines. Look for a quotation mark that is never closed.",
     )
     if role == "user":
         guests = ["0"] if plain(sheet.columns[role]) == "customeruserid" else []  # WooCommerce
         if pc.any(nobody := pc.is_in(ids, pa.array(NOBODY + guests))).as_py():
             ids = pc.if_else(nobody, "", ids)
-        if pc.any(email := pc.match_substring(ids, "@")).as_py():
+        if pc.any(email := pc.match_substring_regex(ids, "@")).as_py():
             ids = pc.if_else(email, pc.utf8_lower(ids), ids)
     return _without_float_tails(ids, sheet.columns[role])
 

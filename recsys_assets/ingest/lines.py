@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.compute.threads import thread_map
 from recsys_assets.ingest import roles
 from recsys_assets.ingest.dates import NO_DAY, read_times
 from recsys_assets.ingest.log import Rows
@@ -25,27 +26,27 @@ def read_lines(
 ) -> Columns:
     """`places` maps the sheet's own codes to the united ones."""
     sheet, moments = export.sheet, export.moments
-    columns = {role: place[sheet.codes(role)] for role, place in places.items()}
-    dates = sheet.codes("date")
-    columns["day"] = moments.day[dates]
-    if "time" in sheet.values and not moments.second.any():
-        columns["second"] = read_times(sheet)[sheet.codes("time")]
-    elif moments.second.any():
-        columns["second"] = moments.second[dates]
-    del dates
+    # Each column of the result is a look-up in the distinct texts of one of the sheet's.
+    lookups = {role: (role, place) for role, place in places.items()} | {"day": ("date", moments.day)}
+    if moments.second.any():
+        lookups["second"] = ("date", moments.second)
+    elif "time" in sheet.values:
+        lookups["second"] = ("time", read_times(sheet))
+    if "quantity" in sheet.values:
+        units = read_numbers(sheet, "quantity", settings.decimal)
+        lookups["units"] = ("quantity", np.where(sheet.flags("quantity", [""]), np.float32(1), units))
+    if "price" in sheet.values:
+        lookups["price"] = ("price", read_numbers(sheet, "price", settings.decimal))
+    looked_up = thread_map(lambda each: each[1][sheet.codes(each[0])], lookups.values())
+    columns = dict(zip(lookups, looked_up, strict=True))
 
     has_item = np.any([columns[role] >= 0 for role in ("item", "name") if role in columns], axis=0)
     header = _marked(sheet, "date", [sheet.columns["date"]])
     real = has_item & ~header
     unreadable = (moments.day == NO_DAY) & ~sheet.flags("date", ["", "null", "nat", "n/a", "\\n"])
     sheet.refuse("date", unreadable, "is not a date. Write it like 2024-03-09.", real)
-    if "quantity" in sheet.values:
-        units = read_numbers(sheet, "quantity", settings.decimal)
-        blank = sheet.flags("quantity", [""])
-        sheet.refuse("quantity", np.isnan(units) & ~blank, "is not a quantity.", real)
-        columns["units"] = np.where(blank, np.float32(1), units)[sheet.codes("quantity")]
-    if "price" in sheet.values:
-        columns["price"] = read_numbers(sheet, "price", settings.decimal)[sheet.codes("price")]
+    if "units" in lookups:
+        sheet.refuse("quantity", np.isnan(lookups["units"][1]), "is not a quantity.", real)
     if sheet.values.keys() & {"status", "cancelled"}:
         columns["status"] = _status(sheet, settings)
 

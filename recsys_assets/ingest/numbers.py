@@ -1,7 +1,7 @@
 """Reads quantities and prices with either decimal mark."""
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from recsys_assets.compute.kernel import Array
 from recsys_assets.ingest import limits
@@ -35,8 +35,9 @@ def _readings(sheet: Sheet, role: str) -> dict[str, Array]:
     readings = {}
     for mark, pattern in SPELLED_WITH.items():
         digits = text.str.replace("," if mark == "." else ".", "").str.replace(mark, ".")
-        numbers = pd.to_numeric(digits.where(text.str.fullmatch(pattern)), errors="coerce")
-        readings[mark] = numbers.where(numbers.abs() < limits.LARGEST_NUMBER).to_numpy(float)
+        fits = text.str.fullmatch(pattern) & text.str.match(r"[+-]?[.,]?\d")
+        numbers = pa.array(digits.where(fits)).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        readings[mark] = np.where(np.abs(numbers) < limits.LARGEST_NUMBER, numbers, np.nan)
     return readings
 
 

@@ -2,27 +2,22 @@
 
 import csv
 import zipfile
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from python_calamine import CalamineError
 
-from recsys_assets.compute.kernel import Array
-from recsys_assets.compute.threads import thread_map
 from recsys_assets.errors import InputError
 from recsys_assets.ingest import limits, roles
-from recsys_assets.ingest.formats import Grid, as_text, open_grids
+from recsys_assets.ingest.coding import encode
+from recsys_assets.ingest.formats import Grid, open_grids
 from recsys_assets.ingest.ids import ID_ROLES, tidy_ids
 from recsys_assets.ingest.roles import FileKind
 from recsys_assets.ingest.sheet import Sheet, to_mask
 from recsys_assets.settings import Settings
 
 UNREADABLE = (OSError, ValueError, pa.ArrowException, CalamineError, csv.Error, zipfile.BadZipFile)
-BATCHES_AHEAD = 8
 
 
 def parse_file(path: Path, name: str, kind: FileKind, settings: Settings) -> list[Sheet]:
@@ -44,7 +39,7 @@ def parse_grid(grid: Grid, kind: FileKind, settings: Settings) -> Sheet:
     chosen = {str(role): column for role, column in settings.columns.items()}
     at, found = roles.find_header(grid.name, grid.head, kind, chosen)
     header = grid.head[at]
-    coded = _encode(grid.batches(at, list(found.values())), len(found))
+    coded = encode(grid.batches(at, list(found.values())), len(found))
     codes = {role: column[1] for role, column in zip(found, coded, strict=True)}
     sheet = Sheet(
         name=grid.name,
@@ -75,31 +70,3 @@ def _items_are_names(sheet: Sheet) -> bool:
         and "name" not in sheet.columns
         and to_mask(pc.match_substring(sheet.values["item"], " ")).any()
     )
-
-
-def _encode(batches: Iterable[Sequence[pa.Array]], width: int) -> list[tuple[pa.Array, Array]]:
-    """Each column's distinct texts and codes. One thread parses while another hashes."""
-    with ThreadPoolExecutor(1) as pool:
-        pending = []
-        for batch in batches:
-            pending.append(pool.submit(_encode_batch, batch))
-            pending[max(len(pending) - BATCHES_AHEAD, 0)].result()
-        encoded = [future.result() for future in pending]
-    return thread_map(_unify, ([batch[column] for batch in encoded] for column in range(width)))
-
-
-def _encode_batch(batch: Sequence[pa.Array]) -> list[pa.Array]:
-    plain = (c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in batch)
-    return [column.dictionary_encode(null_encoding="encode") for column in plain]
-
-
-def _unify(chunks: list[pa.Array]) -> tuple[pa.Array, Array]:
-    if not chunks:
-        return pa.array([], pa.string()), np.empty(0, np.int32)
-    # Arrow's own unify_dictionaries refuses missing values.
-    entries = pa.chunked_array([chunk.dictionary for chunk in chunks])
-    merged = entries.dictionary_encode(null_encoding="encode").combine_chunks()
-    ends = np.cumsum([len(chunk.dictionary) for chunk in chunks])
-    places = np.split(merged.indices.to_numpy(), ends[:-1])
-    codes = [place[chunk.indices.to_numpy()] for place, chunk in zip(places, chunks, strict=True)]
-    return pc.utf8_trim_whitespace(as_text(merged.dictionary)), np.concatenate(codes)

@@ -1,13 +1,19 @@
 """Reads raw/ in whichever layout it has, and says when it has to be read again."""
 
+import pandas as pd
+
 from recsys_assets.facts import Facts
-from recsys_assets.ingest import assemble, dated_files, guards
+from recsys_assets.ingest import assemble, dated_files, guards, roles
 from recsys_assets.ingest.cache import SheetCache
-from recsys_assets.ingest.dated_log import read_dated_log
-from recsys_assets.ingest.dates import today
+from recsys_assets.ingest.dated_log import Sources, read_dated_log
+from recsys_assets.ingest.dates import read_dates, today
+from recsys_assets.ingest.formats import frame_grid
 from recsys_assets.ingest.instacart import read_instacart
 from recsys_assets.ingest.log import Log
+from recsys_assets.ingest.parse import parse_grid
 from recsys_assets.ingest.raw_files import RawFiles
+from recsys_assets.ingest.sheet import Sheet
+from recsys_assets.ingest.snapshots import Export
 from recsys_assets.pipeline.stage import UNDATED
 from recsys_assets.settings import Settings
 from recsys_assets.storage.folder import Folder, digest_of
@@ -27,10 +33,26 @@ def read_log(cache: SheetCache) -> Log:
         log = read_dated_log(*dated_files.gather(cache), cache.settings)
     log.facts.warn("files_usable", cache.raw.warnings())
     log.facts.exclusions = cache.raw.fingerprint("excluded_users")
-    return inspect(log)
+    return _inspect(log)
 
 
-def inspect(log: Log) -> Log:
+def read_frames(
+    purchases: pd.DataFrame,
+    items: pd.DataFrame | None,
+    users: pd.DataFrame | None,
+    settings: Settings,
+) -> Log:
+    def sheets(frame: pd.DataFrame | None, name: str, kind: roles.FileKind) -> list[Sheet]:
+        return [] if frame is None else [parse_grid(frame_grid(frame, name), kind, settings)]
+
+    logs, profiles = sheets(purchases, "purchases", roles.LOG), sheets(users, "users", roles.USERS)
+    exports = list(map(Export, logs, read_dates(logs, settings)))
+    sources = Sources(exports, sheets(items, "items", roles.ITEMS), profiles, profiles)
+    facts = Facts(layout="data frame", files=[logs[0].facts(roles.LOG.label)])
+    return _inspect(read_dated_log(sources, facts, settings))
+
+
+def _inspect(log: Log) -> Log:
     log = assemble.count(log)
     guards.refuse_huge_user(log)
     log.facts.warn("last_week_volume", guards.volume_warnings(log))

@@ -16,4 +16,4 @@ def sales_by_day(purchases: Frame) -> Frame:
 
 
 def add_up_sales(parts: Frame) -> Frame:
-    return parts.groupby(["item", "day"], sort=True).sum().reset_index()
+    return parts.groupby(["item", "day"], sort=False).sum().reset_index().sort_values(["item", "day"])

@@ -52,14 +52,17 @@ def to_mask(flags: pa.Array | pa.ChunkedArray) -> Array:
 
 def unite(dictionaries: Sequence[pa.Array]) -> tuple[pa.Array, list[Array]]:
     """All texts once, sorted, and where each dictionary's entries went. Blank goes to -1."""
-    texts = pa.chunked_array([pa.array([""]), *dictionaries], pa.string())
-    encoded = texts.dictionary_encode().combine_chunks()
+    # The largest is often a sorted list of all users, which is then quick to sort again.
+    ranked = sorted(dictionaries, key=len, reverse=True)
+    distinct = [d for n, d in enumerate(ranked) if not (n and d.equals(ranked[n - 1]))]
+    encoded = pa.chunked_array([[""], *distinct], pa.string()).dictionary_encode().combine_chunks()
     order = pc.sort_indices(encoded.dictionary).to_numpy()
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(-1, len(order) - 1)
-    ends = np.cumsum([len(dictionary) for dictionary in dictionaries], dtype=int)
-    places = np.split(rank[encoded.indices.to_numpy()[1:]], ends)[:-1]
-    return encoded.dictionary.take(order[1:]), places
+    ends = np.cumsum([len(dictionary) for dictionary in distinct])
+    places = list(zip(distinct, np.split(rank[encoded.indices.to_numpy()[1:]], ends), strict=False))
+    found = [next(p for known, p in places if known is d or known.equals(d)) for d in dictionaries]
+    return encoded.dictionary.take(order[1:]), found
 
 
 def texts_at(texts: pa.Array, codes: Array) -> pa.Array:

@@ -17,7 +17,8 @@ ROWS_FOR_BINS = 50_000
 class Batch(NamedTuple):
     matrix: Array
     label: Array
-    group: Array  # the hash of the row's user, or whatever else a validation split goes by
+    group: Array  # what a validation split goes by: the hash of the row's user, or its week
+    thinning: Array  # of the rows like this one with label 0, one in so many was kept
 
 
 class TrainingSet:
@@ -26,21 +27,16 @@ class TrainingSet:
     def __init__(self, batches: Iterable[Batch], names: Sequence[str], device: Device) -> None:
         """`batches` is gone through several times."""
         self.batches, self.names, self.device = batches, list(names), device
-        labels, groups, samples = zip(
-            *((b.label, b.group, b.matrix[:: 1 + len(b.label) // 1000].copy()) for b in batches),
-            strict=True,
-        )
-        self.label, self.group = np.concatenate(labels), np.concatenate(groups)
-        sample = np.concatenate(samples)
+        parts = [b._replace(matrix=b.matrix[:: 1 + len(b.label) // 1000].copy()) for b in batches]
+        sample, self.label, self.group, thinning = map(np.concatenate, zip(*parts, strict=True))
         # Finding the bins' edges on all rows would take as long as many rounds of boosting.
         edges = self._binned(sample[:: 1 + len(sample) // ROWS_FOR_BINS])
         self.data = self._binned(_Feed(batches), ref=edges)
-
-    def rows(self, marked: Array) -> Array:
-        parts, start = [], 0
-        for batch in self.batches:
-            parts.append(batch.matrix[marked[start : (start := start + len(batch.label))]])
-        return np.concatenate(parts)
+        # Thinning multiplies a row's odds. Starting each row from there leaves the trees to learn
+        # the true odds, so a stored model gives true probabilities with no correction.
+        self.odds = (self.label.sum(dtype=float) + 1) / (np.dot(1 - self.label, thinning) + 1)
+        self.margin = np.log(self.odds * thinning)
+        self.data.set_base_margin(self.margin)
 
     def fit(
         self,
@@ -51,14 +47,20 @@ class TrainingSet:
         patience: int | None = None,
     ) -> tuple[xgboost.Booster, float]:
         """Returns the trees up to the best round on the held-out rows, and the loss there."""
-        settings = {"device": self.device.name, "nthread": thread_count(), "max_bin": BINS}
-        settings |= {"objective": "binary:logistic", **parameters}
+        settings = {
+            "objective": "binary:logistic",
+            "base_score": self.odds / (1 + self.odds),
+            "max_bin": BINS,
+            "device": self.device.name,
+            "nthread": thread_count(),
+            **parameters,
+        }
         weight = np.ones(len(self.label), np.float32) if weight is None else weight
         self.data.set_weight(weight if held_out is None else weight * ~held_out)
         if held_out is None:
-            return _named(xgboost.train(settings, self.data, rounds), self.names), np.nan
-        check = self._binned(self.rows(held_out), ref=self.data, label=self.label[held_out])
-        check.set_weight(weight[held_out])
+            return self._named(xgboost.train(settings, self.data, rounds)), np.nan
+        check = self._binned(self._rows(held_out), ref=self.data, label=self.label[held_out])
+        check.set_info(weight=weight[held_out], base_margin=self.margin[held_out])
         booster = xgboost.train(
             settings,
             self.data,
@@ -67,15 +69,20 @@ class TrainingSet:
             early_stopping_rounds=patience,
             verbose_eval=False,
         )
-        return _named(booster[: booster.best_iteration + 1], self.names), booster.best_score
+        return self._named(booster[: booster.best_iteration + 1]), booster.best_score
+
+    def _rows(self, marked: Array) -> Array:
+        parts, start = [], 0
+        for batch in self.batches:
+            parts.append(batch.matrix[marked[start : (start := start + len(batch.label))]])
+        return np.concatenate(parts)
 
     def _binned(self, data: Any, **options: Any) -> xgboost.QuantileDMatrix:
         return xgboost.QuantileDMatrix(data, max_bin=BINS, nthread=thread_count(), **options)
 
-
-def _named(booster: xgboost.Booster, names: list[str]) -> xgboost.Booster:
-    booster.feature_names = names
-    return booster
+    def _named(self, booster: xgboost.Booster) -> xgboost.Booster:
+        booster.feature_names = self.names
+        return booster
 
 
 class _Feed(xgboost.DataIter):
@@ -94,8 +101,10 @@ class _Feed(xgboost.DataIter):
         return batch is not None
 
 
-def batches_of(chunks: Iterable[Array], label: Array, group: Array) -> Iterator[Batch]:
+def batches_of(chunks: Iterable[Array], *columns: Array) -> Iterator[Batch]:
+    """Cuts the label, group and thinning to match the chunks of the matrix."""
     start = 0
     for matrix in chunks:
         rows = slice(start, start := start + len(matrix))
-        yield Batch(matrix, label[rows].astype(np.float32), group[rows].copy())
+        label, group, thinning = (column[rows].copy() for column in columns)
+        yield Batch(matrix, label.astype(np.float32), group, thinning)

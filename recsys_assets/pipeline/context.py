@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Protocol
 
+import numpy as np
 import pyarrow as pa
 
 from recsys_assets.compute.device import Device, Frame, to_arrow
@@ -16,7 +18,7 @@ from recsys_assets.errors import CheckError
 from recsys_assets.facts import Facts
 from recsys_assets.pipeline.stage import Stage
 from recsys_assets.settings import Settings
-from recsys_assets.storage.parquet import select
+from recsys_assets.compute.segments import starts_of
 from recsys_assets.storage.store import FolderStore, Part, Store, parts_of
 from recsys_assets.storage.table import Table, arrays
 from recsys_assets.storage.tables import FACTS
@@ -87,8 +89,9 @@ class Context:
             if problem := check(rows, self):
                 raise CheckError(table.name, check.__name__, problem)
         if table.split == "week":
-            for week in range(self.store.settings.weeks):
-                self.store.write(table, week, select(rows, None, {"week": week}))
+            starts = starts_of(rows["week"].to_numpy(), np.arange(self.store.settings.weeks))
+            for week, (start, end) in enumerate(pairwise(starts)):
+                self.store.write(table, week, rows[start:end])
         else:
             self.store.write(table, self.shard if table.split else None, rows)
 

@@ -103,7 +103,7 @@ class Teacher:
 
     def week_after(self, day: int) -> Week:
         lines, new_only = self.sample.lines, self.settings.new_items_only
-        past = Shoppers(self.sample.users, rows_of(lines, lines["day"] <= day), day)
+        past = self.sample.until(day)
         market = Market.as_of(self.sales, past, self.catalogue, self.settings)
         coming = rows_of(lines, (lines["day"] > day) & (lines["day"] <= day + 7))
         buyer, local = np.unique(coming["user"], return_inverse=True)

@@ -54,17 +54,11 @@ class Market:
     ) -> "Market":
         """The market that the stored tables would have held on the sample's day."""
         item_signals = signals.item_signals(sales, sample, catalogue)
-        week = (sample.day - sales.sales["day"]) // 7
-        counted = (
-            (week >= 0)
-            & (week < settings.weeks)
-            & (item_signals["item_sales_7"] > 0)[sales.sales["item"]]
-        )
-        by_day = rows_of(
-            {"week": week, "item": sales.sales["item"], "purchases": sales.sales["purchases"]},
-            counted,
-        )
-        quotient = weekly.quotient(weekly.add_up_weeks(pd.DataFrame(by_day)))
+        rows = {name: sales.sales[name] for name in ("item", "day", "purchases")}
+        selling = (item_signals["item_sales_7"] > 0)[rows["item"]]
+        by_day = rows_of(rows, selling & (rows["day"] <= sample.day))
+        by_day["cell"] = weekly.cell_of(by_day, sample.day, sales.items)
+        quotient = weekly.quotient(weekly.add_up_weeks(pd.DataFrame(by_day), sales.items, settings.weeks))
         return cls(
             item_signals,
             signals.co_purchases(sample, catalogue["listable"]),

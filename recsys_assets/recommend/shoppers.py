@@ -10,6 +10,7 @@ from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.pairs import Pairs, by_pair, halving, rows_of
 
 PURCHASE_COLUMNS = ("user", "item", "day", "price")
+USER_COLUMNS = ("user", "age", "segment")
 
 
 @dataclass
@@ -25,6 +26,9 @@ class Shoppers:
         """Takes these users' purchases from ones that are sorted by user and end on the day."""
         rows, user = segments.rows_with(purchases["user"], users["user"])
         return cls(users, rows_of(purchases, rows) | {"user": user}, day)
+
+    def until(self, day: int) -> "Shoppers":
+        return Shoppers(self.users, rows_of(self.lines, self.lines["day"] <= day), day)
 
     def __len__(self) -> int:
         return len(self.users["user"])

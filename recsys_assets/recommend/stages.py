@@ -1,12 +1,9 @@
 """The stages of the goal `recommend`."""
 
-from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 
-from recsys_assets.compute import segments
-from recsys_assets.compute.kernel import Columns
 from recsys_assets.lists.checks import lists_full_distinct_real
 from recsys_assets.lists.reasons import Reason
 from recsys_assets.lists.rules import RULE_SETTINGS, RULE_TABLES, Rules
@@ -16,9 +13,10 @@ from recsys_assets.pipeline.context import Context
 from recsys_assets.pipeline.stage import stage
 from recsys_assets.recommend import candidates as sources
 from recsys_assets.recommend import signals, simple
+from recsys_assets.recommend.batches import batches, candidates_of, with_real_users
 from recsys_assets.recommend.features import features
 from recsys_assets.recommend.market import MARKET_TABLES, Market, read_catalogue
-from recsys_assets.recommend.shoppers import PURCHASE_COLUMNS, Shoppers
+from recsys_assets.recommend.shoppers import PURCHASE_COLUMNS, USER_COLUMNS, Shoppers
 from recsys_assets.sales_history import SalesHistory
 from recsys_assets.storage import tables as t
 from recsys_assets.storage.table import arrays
@@ -26,8 +24,6 @@ from recsys_assets.trending.scores import DECAY_SETTINGS
 from recsys_assets.user_sample import rows_of_users, sample_users
 
 SAMPLE_PURCHASES = 3_000_000
-USERS_PER_BATCH = 20_000
-USER_COLUMNS = ("user", "age", "segment")
 SAMPLE_TABLES = (t.PURCHASES, t.USERS, t.DAILY_SALES, t.ITEMS)
 RANKER_SETTINGS = (*DECAY_SETTINGS, "min_score", "new_items_only")
 
@@ -59,7 +55,7 @@ def candidates(ctx: Context) -> None:
     """The user's own items, their variants and neighbours, and best sellers."""
     market = Market.stored(ctx)
     parts = [
-        _with_real_users(sources.candidates(batch, market, ctx.settings.new_items_only), batch)
+        with_real_users(sources.candidates(batch, market, ctx.settings.new_items_only), batch)
         for batch in batches(ctx)
     ]
     ctx.write(t.CANDIDATES, pa.concat_tables(parts))
@@ -96,28 +92,8 @@ def recommendations(ctx: Context) -> None:
             )
         else:
             lists = simple.simple_lists(model.method, batch, market, rules, new_only)
-        parts.append(_with_real_users(lists, batch))
+        parts.append(with_real_users(lists, batch))
     ctx.write(t.RECOMMENDATIONS, pa.concat_tables(parts))
-
-
-def batches(ctx: Context, **where: int) -> Iterator[Shoppers]:
-    users, purchases = (
-        ctx.arrays(t.USERS, USER_COLUMNS, **where),
-        ctx.arrays(t.PURCHASES, PURCHASE_COLUMNS, **where),
-    )
-    for start in range(0, max(len(users["user"]), 1), USERS_PER_BATCH):
-        yield Shoppers.of(
-            rows_of(users, slice(start, start + USERS_PER_BATCH)), purchases, ctx.facts.last_day
-        )
-
-
-def candidates_of(batch: Shoppers, stored: Columns) -> Columns:
-    rows, user = segments.rows_with(stored["user"], batch.users["user"])
-    return rows_of(stored, rows) | {"user": user}
-
-
-def _with_real_users(rows: Columns, batch: Shoppers) -> pa.Table:
-    return pa.table(rows | {"user": batch.users["user"][rows["user"]]})
 
 
 def _sales(ctx: Context) -> SalesHistory:

@@ -15,7 +15,7 @@ from recsys_assets.reorder.features.user_item import RATE, USER_ITEM
 from recsys_assets.reorder.history import History
 from recsys_assets.reorder.presets import Preset
 
-LEAST_KEPT = 0.03
+LEAST_KEPT = 0.015
 
 
 class Examples(NamedTuple):
@@ -42,10 +42,11 @@ def examples(whole: History, scene: Scene, preset: Preset) -> Examples:
 
 
 def thin(candidates: Columns, hashes: Array, below: float, *salts: int) -> Columns:
-    """Most candidates are long shots that teach little. The choice ignores the label, so the
-    probabilities that a model learns from the rest stay true."""
+    """Most candidates are long shots that were not bought, and a few of those teach as much as all.
+    Dropping the others raises the odds by `weight`, which training takes into account."""
     kept = np.clip(candidates[RATE] / np.float32(below), LEAST_KEPT, 1)
-    return rows_of(candidates | {"weight": 1 / kept}, draw(hashes, *salts) < kept)
+    chosen = (draw(hashes, *salts) < kept) | (candidates["label"] == 1)
+    return rows_of(candidates | {"weight": 1 / kept}, chosen)
 
 
 def _in_target(whole: History, scene: Scene) -> Array:

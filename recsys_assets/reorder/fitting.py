@@ -34,9 +34,8 @@ class StoredBatches:
     def __iter__(self) -> Iterator[Batch]:
         for shard, layer in product(self.ctx.shards(), self.layers):
             keys, inputs = self.rows_of_layer(shard, layer)
-            yield from batches_of(
-                inputs.chunks(self.names), keys["label"], self.hashes[keys["user"]]
-            )
+            thinning = keys.get("weight", np.ones(len(inputs), np.float32))
+            yield from batches_of(inputs.chunks(self.names), keys["label"], self.hashes[keys["user"]], thinning)
 
 
 def why_too_thin(ctx: Context, table: Table) -> str | None:

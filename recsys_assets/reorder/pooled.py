@@ -37,7 +37,7 @@ def with_layer(layer: Layer, columns: Columns) -> pa.Table:
 
 
 def add_up(parts: Frame, keys: Sequence[str]) -> Frame:
-    return parts.groupby(["layer", *keys], sort=True).sum().reset_index()
+    return parts.groupby(list(keys), sort=False).sum().reset_index().sort_values(list(keys))
 
 
 def pooled(ctx: Context, task: ShardTask, *keys: str) -> Iterator[Columns]:
@@ -45,7 +45,7 @@ def pooled(ctx: Context, task: ShardTask, *keys: str) -> Iterator[Columns]:
     parts = ctx.map(task)
     for layer in layers(ctx):
         own = pa.concat_tables(select(part, None, {"layer": layer.number}) for part in parts)
-        yield arrays(to_arrow(add_up(ctx.device.to_frame(own), keys)).drop_columns("layer"))
+        yield arrays(to_arrow(add_up(ctx.device.to_frame(own.drop_columns("layer")), keys)))
 
 
 def item_sums(ctx: Context) -> pa.Table:

@@ -32,7 +32,7 @@ class Preset:
     history_lines: float  # over all training targets; beyond it, users are sampled
     shortest_history: int  # orders before a training target
     cut_by_date: bool  # on a dated log, layers end on a day instead of some orders back
-    thin_below: float  # train on only a share of the candidates bought at a lower rate than this
+    thin_below: float  # unbought candidates with a lower purchase rate than this are thinned
     reorder: Recipe
     none: Recipe
 
@@ -46,7 +46,7 @@ STANDARD = Preset(
     history_lines=14e6,
     shortest_history=1,
     cut_by_date=True,
-    thin_below=0.06,
+    thin_below=0.6,
     reorder=Recipe(
         (Run(2, 0.08, 400, 20, 1),),
         {"max_depth": 6, "min_child_weight": 30, "colsample_bytree": 0.4, "lambda": 20},

@@ -53,7 +53,7 @@ COLUMNS = {
     "layer": Column(SMALL, "0 for the order to predict; 1 and up for earlier, known ones."),
     "orders_back": Column(INT, "How many of each user's latest orders are hidden."),
     "label": Column(SMALL, "1 if it happened in the layer's target order; 0 in layer 0."),
-    "weight": Column(FLOAT, "Candidates that this row stands for, after thinning."),
+    "weight": Column(FLOAT, "Of unbought candidates like this one, one in so many is stored."),
     "probability": Column(FLOAT, "The predicted chance, from 0 to 1."),
     "expected_f1": Column(FLOAT, "The F1 that the user's basket is expected to reach."),
     "method": Column(TEXT, "The method in use."),

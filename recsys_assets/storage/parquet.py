@@ -15,11 +15,13 @@ Where = Mapping[str, int]
 
 def write(path: Path, table: pa.Table, key: Sequence[str], footer: Mapping[str, str]) -> None:
     # Dictionary encoding costs several times as long as LZ4, for little gain on integers.
+    # The long texts are hashed ids, which do not compress.
     pq.write_table(
         table.replace_schema_metadata(footer),
         path,
-        compression="lz4",
+        compression={f.name: "none" if f.type == pa.string() else "lz4" for f in table.schema},
         use_dictionary=False,
+        column_encoding=dict.fromkeys(key, "DELTA_BINARY_PACKED"),
         write_statistics=list(key),
         row_group_size=ROWS_PER_GROUP,
     )

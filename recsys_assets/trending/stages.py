@@ -25,15 +25,15 @@ from recsys_assets.trending import sales, scores
 
 
 def _shard_weeks(ctx: Context) -> pa.Table:
-    purchases = ctx.frame(PURCHASES, ["item", "day"])
-    return to_arrow(sales.count_by_week(purchases, ctx.facts.last_day, ctx.settings.weeks))
+    purchases = ctx.arrays(PURCHASES, ["item", "day"])
+    return pa.table(sales.count_by_week(purchases, ctx.facts.last_day, ctx.facts.items))
 
 
 @stage(WEEKLY_SALES, reads=[PURCHASES], settings=["weeks"], needs_dates=True)
 def weekly_sales(ctx: Context) -> None:
     """Purchases per week and item, guests included. Weeks count back from the last day."""
     parts = ctx.device.to_frame(pa.concat_tables(ctx.map(_shard_weeks)))
-    counts = arrays(to_arrow(sales.add_up_weeks(parts)))
+    counts = arrays(to_arrow(sales.add_up_weeks(parts, ctx.facts.items, ctx.settings.weeks)))
     ctx.write(WEEKLY_SALES, counts | {"week_ending": ctx.facts.last_day - 7 * counts["week"]})
 
 

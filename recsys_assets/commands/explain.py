@@ -1,0 +1,53 @@
+"""`recsys explain`."""
+
+from pathlib import Path
+from typing import Any
+
+from recsys_assets import explain
+from recsys_assets.commands.terminal import say
+from recsys_assets.compute.threads import use_threads
+from recsys_assets.errors import StaleError
+from recsys_assets.pipeline.stored import reader_as_built
+from recsys_assets.storage.folder import Folder
+from recsys_assets.storage.tables import BASKETS, RECOMMENDATIONS, TRENDING_LISTS
+
+# For each heading, the results that can supply it, the best first.
+SECTIONS = {
+    "List": ((RECOMMENDATIONS, explain.explain_list), (TRENDING_LISTS, explain.explain_trending)),
+    "Next basket": ((BASKETS, explain.explain_basket),),
+}
+
+
+def explain_user(data: Path | None, user_id: str) -> None:
+    folder, found = Folder(data), {}
+    use_threads(None)
+    for heading, options in SECTIONS.items():
+        for table, explain_it in options:
+            try:
+                ctx = reader_as_built(folder, table)
+                if ctx.facts.has_dates or table is BASKETS:
+                    found[heading] = explain_it(*explain.find_user(ctx, user_id))
+                break
+            except StaleError:
+                continue
+    if not found:
+        raise StaleError(f"There are no current results in {folder.path}. Use `recsys run` first.")
+    say(f"User {user_id}", "bold")
+    for heading in SECTIONS:
+        if heading not in found or not found[heading].rows:
+            say(f"\n{heading}: none has been built for this user.")
+            continue
+        say(f"\n{heading} ({found[heading].method})", "bold")
+        for row in found[heading].rows:
+            say(f"{row['rank']:3d}. {_describe(row)}")
+            for driver in row["drivers"]:
+                say(f"       + {driver}", "dim")
+
+
+def _describe(row: dict[str, Any]) -> str:
+    name = row["item_id"] or "None (nothing that was bought before)"
+    if row["item_name"] and row["item_name"] != name:
+        name = f"{row['item_name']} [{name}]"
+    if "probability" in row:
+        return f"{name}, probability {row['probability']:.0%}"
+    return f"{name}, score {row['score']:.3g}: {row['reason']}"

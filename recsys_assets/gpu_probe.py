@@ -1,0 +1,63 @@
+"""Runs every frame stage on a small log. As a program, it fails unless a GPU matches pandas."""
+
+import json
+import sys
+
+import numpy as np
+import pyarrow as pa
+
+from recsys_assets.compute.device import Device, to_arrow
+from recsys_assets.ingest.sales import add_up_sales, sales_by_day
+from recsys_assets.reorder.pooled import add_up
+from recsys_assets.storage.table import arrays
+from recsys_assets.trending import sales
+
+
+def frame_stages(device: Device, rows: int = 2000) -> dict[str, pa.Table]:
+    rng = np.random.default_rng(0)
+    purchases = pa.table(
+        {
+            "item": rng.integers(rows // 40, size=rows, dtype=np.int32),
+            "day": rng.integers(100, size=rows, dtype=np.int32),
+            "units": rng.integers(1, 4, rows).astype(np.float32),
+            "price": rng.choice([np.nan, 0, 1.5, 4], rows).astype(np.float32),
+        }
+    )
+    shards = purchases[: rows // 2], purchases[rows // 2 :]
+    by_week = [pa.table(sales.count_by_week(arrays(shard), 99, rows)) for shard in shards]
+    by_day = [to_arrow(sales_by_day(device.to_frame(shard))) for shard in shards]
+    weekly = sales.add_up_weeks(device.to_frame(pa.concat_tables(by_week)), rows, 12)
+    quotient = sales.quotient(weekly)
+    counts = purchases.select(["item", "units"])
+    return {
+        "weekly_sales": to_arrow(weekly),
+        "quotient": to_arrow(quotient),
+        "trends": to_arrow(sales.trends(quotient)).sort_by("item"),
+        "daily_sales": to_arrow(add_up_sales(device.to_frame(pa.concat_tables(by_day)))),
+        "item_counts": to_arrow(add_up(device.to_frame(counts), ["item"])),
+    }
+
+
+def differences(found: dict[str, pa.Table], expected: dict[str, pa.Table]) -> list[str]:
+    return [
+        f"{name}.{column}"
+        for name, table in expected.items()
+        for column in table.column_names
+        if len(found[name]) != len(table)
+        or not np.allclose(found[name][column].to_numpy(), table[column].to_numpy(), rtol=1e-9)
+    ]
+
+
+def xgboost_device() -> str:
+    """XGBoost falls back to the CPU with no more than a warning, so ask where it ran."""
+    import xgboost
+
+    booster = xgboost.train({"device": "cuda"}, xgboost.DMatrix(np.eye(2), [0, 1]), 1)
+    return json.loads(booster.save_config())["learner"]["generic_param"]["device"]
+
+
+if __name__ == "__main__":
+    if not xgboost_device().startswith("cuda"):
+        sys.exit("XGBoost finds no CUDA device")
+    if wrong := differences(frame_stages(Device("cuda")), frame_stages(Device())):
+        sys.exit(f"cudf and pandas differ in {', '.join(wrong)}")

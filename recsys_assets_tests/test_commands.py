@@ -1,0 +1,76 @@
+import re
+import sqlite3
+import subprocess
+import sys
+
+import pytest
+
+from recsys_assets import api
+from recsys_assets.cli import GOAL_NAMES
+from recsys_assets.commands.reference import settings_page
+from recsys_assets.errors import InputError
+from recsys_assets.feature_words import in_words
+from recsys_assets.models.ensemble import Ensemble
+from recsys_assets.pipeline.graph import GOALS
+from recsys_assets.reorder.model_inputs import none_rows, reorder_rows
+from recsys_assets.storage import tables as t
+from recsys_assets_tests.shops import ROOT, in_memory
+
+
+def test_help_and_the_api_stay_clear_of_heavy_imports():
+    code = "import sys, recsys_assets.{}; sys.exit('{}' in sys.modules)"
+    for module, heavy in (("cli", "pandas"), ("api", "dagster"), ("commands.explain", "dagster")):
+        assert subprocess.call([sys.executable, "-c", code.format(module, heavy)]) == 0
+    assert tuple(GOALS) == GOAL_NAMES
+
+
+def test_explain_shows_the_exported_list_and_basket_with_drivers(finished):
+    output = finished.invoke("explain", "user007").output
+    listed, basket = (re.findall(r"\[(i\d+)\]", part) for part in output.split("Next basket"))
+    assert listed == finished.lists("recommendations.csv")["user007"]
+    assert basket == [item for item in finished.lists("baskets.csv")["user007"] if item]
+    assert output.count("+ ") > len(listed)
+    assert "no user 'nobody'" in finished.invoke("explain", "nobody").output
+
+
+def test_explain_follows_the_settings_of_the_run(rerun):
+    rerun.run("recommend", top_k=2)
+    assert rerun.invoke("explain", "user007").output.count("score") >= 2
+    assert len(rerun.asset("recommendations")) == 2 * 120
+
+
+def test_every_feature_has_words(log):
+    dressed = log.assign(department="d", family=log["item_id"].str[:2])
+    run = in_memory(dressed, preset="competition")
+    for table in (t.NONE_FEATURES, t.DATETIME_FEATURES, t.RANKER):
+        run.build(table)
+    names = Ensemble.read(run.ctx, t.RANKER).names
+    names += reorder_rows(run.ctx, 0).inputs.names + none_rows(run.ctx, 0).inputs.names
+    assert [name for name in names if "_" in in_words(name) or in_words(name) == name] == []
+
+
+def test_demo_refuses_a_folder_with_other_files(rerun):
+    result = rerun.invoke("demo")
+    assert result.exit_code and "sales.csv" in result.output
+
+
+def test_the_api_evaluates_and_names_its_assets(log, finished):
+    scores = api.evaluate(log, backtests=1, preset="fast").set_index(["section", "method", "metric"])
+    assert scores.loc[("lists", "recommend", "map@12"), "mean"] > 0.2
+    with pytest.raises(InputError, match="weekly_sales"):
+        api.load("sales", finished.path)
+
+
+def test_the_settings_page_is_current():
+    assert (ROOT / "docs" / "settings.md").read_text() == settings_page()
+
+
+def test_the_docs_warehouse_recipe(shop, log, monkeypatch):
+    (recipe,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "data.md").read_text(), re.S)
+    monkeypatch.chdir(shop.path)
+    (shop.path / "data").symlink_to(shop.path)
+    lines = log.set_axis(["ordered_at", "customer_id", "sku", "title", "category"], axis=1)
+    with sqlite3.connect("warehouse.db") as database:
+        lines.assign(order_id=1, quantity=2).to_sql("order_lines", database)
+    exec(recipe, {})
+    assert f"{len(log):,} purchases" in shop.run("trending")
