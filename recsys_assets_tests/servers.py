@@ -31,7 +31,9 @@ def is_listening(port):
 @contextmanager
 def running(command, log, **options):
     with log.open("w") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True, **options)
+        process = subprocess.Popen(
+            command, stdout=output, stderr=output, start_new_session=True, **options
+        )
     try:
         yield process
     finally:

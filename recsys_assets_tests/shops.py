@@ -59,7 +59,9 @@ def instacart_files(log):
         order_hour_of_day=[f"{8 + n % 12:02d}" for n in range(len(orders))],
         days_since_prior_order=day.groupby(orders["user_id"]).diff().dt.days,
     )
-    lines = log.merge(orders[orders["eval_set"] == "prior"]).rename(columns={"item_id": "product_id"})
+    lines = log.merge(orders[orders["eval_set"] == "prior"]).rename(
+        columns={"item_id": "product_id"}
+    )
     lines["add_to_cart_order"] = lines.groupby("order_id").cumcount() + 1
     lines["reordered"] = lines.duplicated(["user_id", "product_id"]).astype(int)
     lines = lines[["order_id", "product_id", "add_to_cart_order", "reordered"]]
@@ -124,7 +126,9 @@ class Shop:
 
     def in_memory(self, **settings):
         run = MemoryRun(Settings(**{"shards": 2} | settings), Device())
-        assemble.write_tables(run.ctx, read_log(SheetCache(RawFiles(self.folder), run.store.settings)))
+        assemble.write_tables(
+            run.ctx, read_log(SheetCache(RawFiles(self.folder), run.store.settings))
+        )
         return run
 
     def export(self, name):

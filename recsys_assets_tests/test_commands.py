@@ -55,7 +55,9 @@ def test_demo_refuses_a_folder_with_other_files(rerun):
 
 
 def test_the_api_evaluates_and_names_its_assets(log, finished):
-    scores = api.evaluate(log, backtests=1, preset="fast").set_index(["section", "method", "metric"])
+    scores = api.evaluate(log, backtests=1, preset="fast").set_index(
+        ["section", "method", "metric"]
+    )
     assert scores.loc[("lists", "recommend", "map@12"), "mean"] > 0.2
     with pytest.raises(InputError, match="weekly_sales"):
         api.load("sales", finished.path)

@@ -17,7 +17,11 @@ def call(*command, **options):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed_elsewhere(tmp_path, source):
     project, venv, work = (tmp_path / name for name in ("project", "venv", "work"))
-    shutil.copytree(ROOT / "recsys_assets", project / "recsys_assets", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        ROOT / "recsys_assets",
+        project / "recsys_assets",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, project)
     if source == "wheel":
@@ -25,11 +29,28 @@ def test_installed_elsewhere(tmp_path, source):
         address = next((project / "dist").glob("*.whl")).as_uri()
     else:
         for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"]):
-            call("git", "-c", "user.name=test", "-c", "user.email=test@example.com", *arguments, cwd=project, check=True)
+            call(
+                "git",
+                "-c",
+                "user.name=test",
+                "-c",
+                "user.email=test@example.com",
+                *arguments,
+                cwd=project,
+                check=True,
+            )
         address = f"git+{project.as_uri()}"
 
     def install(extras):
-        pip = [BIN / "uv", "pip", "install", "--python", venv, "--constraints", ROOT / "requirements.lock"]
+        pip = [
+            BIN / "uv",
+            "pip",
+            "install",
+            "--python",
+            venv,
+            "--constraints",
+            ROOT / "requirements.lock",
+        ]
         call(*pip, f"recsys-assets{extras} @ {address}", check=True)
 
     call(BIN / "uv", "venv", "--python", sys.executable, venv, check=True)

@@ -27,14 +27,19 @@ def read_lines(
     """`places` maps the sheet's own codes to the united ones."""
     sheet, moments = export.sheet, export.moments
     # Each column of the result is a look-up in the distinct texts of one of the sheet's.
-    lookups = {role: (role, place) for role, place in places.items()} | {"day": ("date", moments.day)}
+    lookups = {role: (role, place) for role, place in places.items()} | {
+        "day": ("date", moments.day)
+    }
     if moments.second.any():
         lookups["second"] = ("date", moments.second)
     elif "time" in sheet.values:
         lookups["second"] = ("time", read_times(sheet))
     if "quantity" in sheet.values:
         units = read_numbers(sheet, "quantity", settings.decimal)
-        lookups["units"] = ("quantity", np.where(sheet.flags("quantity", [""]), np.float32(1), units))
+        lookups["units"] = (
+            "quantity",
+            np.where(sheet.flags("quantity", [""]), np.float32(1), units),
+        )
     if "price" in sheet.values:
         lookups["price"] = ("price", read_numbers(sheet, "price", settings.decimal))
     looked_up = thread_map(lambda each: each[1][sheet.codes(each[0])], lookups.values())

@@ -13,12 +13,12 @@ import pyarrow as pa
 
 from recsys_assets.compute.device import Device, Frame, to_arrow
 from recsys_assets.compute.kernel import Columns
+from recsys_assets.compute.segments import starts_of
 from recsys_assets.compute.threads import thread_map
 from recsys_assets.errors import CheckError
 from recsys_assets.facts import Facts
 from recsys_assets.pipeline.stage import Stage
 from recsys_assets.settings import Settings
-from recsys_assets.compute.segments import starts_of
 from recsys_assets.storage.store import FolderStore, Part, Store, parts_of
 from recsys_assets.storage.table import Table, arrays
 from recsys_assets.storage.tables import FACTS

@@ -25,11 +25,12 @@ from recsys_assets.settings import Settings
 MOST_WEEKS, ENOUGH_ROWS, ENOUGH_HITS = 100, 2_500_000, 150_000
 LEAST_WEEKS, LEAST_HITS, WARM_UP_DAYS = 3, 300, 14
 VALIDATION_SHARE = 0.2
-ROUNDS, PATIENCE = 400, 20
+THINNING = 4  # one in so many unbought candidates is trained on
+ROUNDS, PATIENCE = 160, 20
 PARAMETERS = {
     "eta": 0.08,
-    "max_depth": 5,
-    "min_child_weight": 10,
+    "max_depth": 6,
+    "min_child_weight": 30,
     "colsample_bytree": 0.5,
     "lambda": 20,
 }
@@ -65,11 +66,14 @@ class Teacher:
             why = f"{len(weeks)} weeks with {hits} foreseeable purchases are too few to train a ranker"
             return Ensemble(simple.METHODS[0], note=f"Lists use the {simple.METHODS[0]}: {why}.")
         recent = weeks[: max(round(len(weeks) * VALIDATION_SHARE), 1)]
+        rng = np.random.default_rng(self.settings.seed)
+        kept = [(w.rows["label"] > 0) | (rng.random(len(w.matrix)) * THINNING < 1) for w in weeks]
         batches = [
-            Batch(w.matrix, w.rows["label"], np.full(len(w.matrix), n)) for n, w in enumerate(weeks)
+            Batch(w.matrix[k], w.rows["label"][k], np.full(k.sum(), n), np.full(k.sum(), THINNING))
+            for n, (w, k) in enumerate(zip(weeks, kept, strict=True))
         ]
         data = TrainingSet(batches, weeks[0].names, self.device)
-        weight = np.concatenate([week.rows["weight"] for week in weeks])
+        weight = np.concatenate([w.rows["weight"][k] for w, k in zip(weeks, kept, strict=True)])
         fit = partial(
             data.fit, PARAMETERS | {"seed": self.settings.seed}, weight=weight / weight.mean()
         )
@@ -116,7 +120,7 @@ class Teacher:
             rows | {"label": label},
             (segments.total(label, buyers.starts(rows["user"])) > 0)[rows["user"]],
         )
-        # A hit counts for as much as it adds to the user's average precision.
+        # A large basket's hits each add less to the user's average precision.
         rows["weight"] = segments.ratio(1, np.minimum(truth.sizes, LIST_LENGTH) ** 0.5)[
             rows["user"]
         ]

@@ -58,7 +58,9 @@ class Market:
         selling = (item_signals["item_sales_7"] > 0)[rows["item"]]
         by_day = rows_of(rows, selling & (rows["day"] <= sample.day))
         by_day["cell"] = weekly.cell_of(by_day, sample.day, sales.items)
-        quotient = weekly.quotient(weekly.add_up_weeks(pd.DataFrame(by_day), sales.items, settings.weeks))
+        quotient = weekly.quotient(
+            weekly.add_up_weeks(pd.DataFrame(by_day), sales.items, settings.weeks)
+        )
         return cls(
             item_signals,
             signals.co_purchases(sample, catalogue["listable"]),

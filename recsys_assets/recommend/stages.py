@@ -1,6 +1,5 @@
 """The stages of the goal `recommend`."""
 
-
 import numpy as np
 import pyarrow as pa
 

@@ -1,5 +1,6 @@
 """Trains an ensemble to a recipe, on the stored layers."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -35,7 +36,9 @@ class StoredBatches:
         for shard, layer in product(self.ctx.shards(), self.layers):
             keys, inputs = self.rows_of_layer(shard, layer)
             thinning = keys.get("weight", np.ones(len(inputs), np.float32))
-            yield from batches_of(inputs.chunks(self.names), keys["label"], self.hashes[keys["user"]], thinning)
+            yield from batches_of(
+                inputs.chunks(self.names), keys["label"], self.hashes[keys["user"]], thinning
+            )
 
 
 def why_too_thin(ctx: Context, table: Table) -> str | None:
@@ -56,6 +59,7 @@ def fit(
     layer = ctx.arrays(table, ["layer"])["layer"]
     layers, rows = [int(n) for n in np.unique(layer) if n], np.count_nonzero(layer)
     names = rows_of_layer(ctx.shards()[0], layers[-1]).inputs.names
+    names = [name for name in names if not re.match(recipe.skips, name)]
     hashes = hash_text(ctx.read(USERS, ["user_id"])["user_id"])
     stored = StoredBatches(ctx, rows_of_layer, layers, hashes, names)
     if recipe.inputs and recipe.inputs < len(names):

@@ -22,6 +22,7 @@ class Recipe:
     runs: tuple[Run, ...]
     parameters: Mapping[str, Any]
     held_out: float
+    skips: str = "(?!)"  # a pattern for the starts of the names that are no inputs
     inputs: int | None = None  # keep this many, by their importance in a first fit on all
 
 
@@ -48,9 +49,12 @@ STANDARD = Preset(
     cut_by_date=True,
     thin_below=0.6,
     reorder=Recipe(
-        (Run(2, 0.08, 400, 20, 1),),
+        (Run(2, 0.07, 400, 20, 1),),
         {"max_depth": 6, "min_child_weight": 30, "colsample_bytree": 0.4, "lambda": 20},
         held_out=0.1,
+        # These tell users apart more than they tell a user's items apart, and slow the training.
+        skips="t[23]_|t1_is|dow_|hour_|order_dow|user_none|user_share|user_(size|reorders)_3|"
+        "days_since_first_order|candidates_|(total_buy|buy_rate).*_max",
     ),
     none=Recipe(
         (Run(3, 0.04, 600, 30, 1),),

@@ -56,7 +56,11 @@ def test_exports_do_not_depend_on_the_row_order_of_frames(new_shop, finished, lo
     shuffled()
     shop = new_shop({"sales.csv": log})
     shop.run()
-    assert all(finished.exported()[name] == text for name, text in shop.exported().items() if ".csv" in name)
+    assert all(
+        finished.exported()[name] == text
+        for name, text in shop.exported().items()
+        if ".csv" in name
+    )
 
 
 @needs_gpu
@@ -67,7 +71,9 @@ def test_a_model_from_one_device_scores_on_the_other(log, trained, scored):
     run.build(REORDER_MODELS)
     for name in (trained, scored):
         run.ctx.device = Device(name)
-        predictions.append(Ensemble.read(run.ctx, REORDER_MODELS).predict(reorder_rows(run.ctx, 0).inputs))
+        predictions.append(
+            Ensemble.read(run.ctx, REORDER_MODELS).predict(reorder_rows(run.ctx, 0).inputs)
+        )
     assert predictions[0] == pytest.approx(predictions[1], abs=1e-5)
 
 
@@ -81,8 +87,17 @@ def test_cuda_without_a_gpu_fails_at_once_and_auto_says_why(shop, log, monkeypat
 @pytest.mark.parametrize("setting", ["cpu", "auto"])
 def test_a_cudf_that_crashes_on_import_does_no_harm(shop, log, tmp_path, setting):
     (tmp_path / "cudf.py").write_text("import os; os.abort()")
-    command = [BIN / "recsys", "run", "trending", "--data", shop.put({"log.csv": log}).path, f"--set=device={setting}"]
-    result = subprocess.run(command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, capture_output=True, text=True)
+    command = [
+        BIN / "recsys",
+        "run",
+        "trending",
+        "--data",
+        shop.put({"log.csv": log}).path,
+        f"--set=device={setting}",
+    ]
+    result = subprocess.run(
+        command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, capture_output=True, text=True
+    )
     assert result.returncode == 0
     assert ("GPU test failed" if setting == "auto" else "device=cpu") in result.stdout
 
@@ -93,7 +108,11 @@ def test_a_cpu_quota_limits_arrow_xgboost_and_the_kernels(rerun, monkeypatch):
 
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # enters joblib's count as a cgroup quota does
     rerun.run("trending")
-    booster = Ensemble.read(reader_as_built(rerun.folder, REORDER_MODELS), REORDER_MODELS).members[0].booster
+    booster = (
+        Ensemble.read(reader_as_built(rerun.folder, REORDER_MODELS), REORDER_MODELS)
+        .members[0]
+        .booster
+    )
     assert thread_count() == 1
     assert json.loads(booster.save_config())["learner"]["generic_param"]["nthread"] == "1"
 

@@ -28,7 +28,9 @@ def test_statistics_equal_those_of_pandas(groups):
 def test_total_and_largest(groups, most):
     assert segments.total(*flat(groups)).tolist() == list(map(sum, groups))
     best = [sorted(range(len(g)), key=lambda n, g=g: -g[n])[:most] for g in groups]
-    expected = [n in top for group, top in zip(groups, best, strict=True) for n in range(len(group))]
+    expected = [
+        n in top for group, top in zip(groups, best, strict=True) for n in range(len(group))
+    ]
     assert segments.largest(*flat(groups), most).tolist() == expected
 
 
@@ -43,7 +45,9 @@ def test_find(groups, wanted):
     groups = [sorted(set(group)) for group in groups]
     keys, starts = flat(groups)
     found = segments.find(starts, keys, np.arange(len(groups)), np.full(len(groups), wanted))
-    assert found.tolist() == [starts[n] + g.index(wanted) if wanted in g else -1 for n, g in enumerate(groups)]
+    assert found.tolist() == [
+        starts[n] + g.index(wanted) if wanted in g else -1 for n, g in enumerate(groups)
+    ]
 
 
 def test_a_product_made_in_chunks_equals_the_pruned_whole(monkeypatch):

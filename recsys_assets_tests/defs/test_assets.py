@@ -48,11 +48,15 @@ def test_an_asset_function_can_be_called_directly(rerun):
 
 @pytest.mark.parametrize("layout", ["dated", "instacart"])
 def test_the_readmes_cron_lines_as_written(shop, finished, log, layout):
-    (lines,) = re.findall(r"```sh\n([^`]*dagster asset materialize[^`]*)```", (ROOT / "README.md").read_text())
+    (lines,) = re.findall(
+        r"```sh\n([^`]*dagster asset materialize[^`]*)```", (ROOT / "README.md").read_text()
+    )
     shop.put({"sales.csv": log} if layout == "dated" else instacart_files(log)).configure("")
     (shop.path / ".venv").symlink_to(BIN.parent)
     environment = os.environ | {"RECSYS_DATA_DIR": str(shop.path)}
-    subprocess.run(["sh", "-ec", lines], cwd=shop.path, env=environment, check=True, capture_output=True)
+    subprocess.run(
+        ["sh", "-ec", lines], cwd=shop.path, env=environment, check=True, capture_output=True
+    )
     assert shop.built() == set()
     assert ("trending.csv" in shop.exported()) == (layout == "dated")
     assert "baskets.csv" in shop.exported()
@@ -64,7 +68,9 @@ def test_some_partitions_after_new_data_never_blend_with_the_old(rerun, log):
     before = rerun.exported()
     rerun.put({"more.csv": log_of(("2024-05-20", "aaron", "i00"))})
     materialize(rerun, "tag:step=weeks", "000", "009")
-    materialize(rerun, "quotient or trending_items or purchase_scores or trending_lists", "00", "00")
+    materialize(
+        rerun, "quotient or trending_items or purchase_scores or trending_lists", "00", "00"
+    )
     with pytest.raises(dg.Failure, match=r"trending_lists \[01\] is out of date"):
         materialize(rerun, "trending_export")
     assert rerun.exported() == before
@@ -80,7 +86,9 @@ def test_a_failed_check_blocks_the_export(rerun, monkeypatch):
     monkeypatch.setattr(selection, "best_baskets", broken)
     (rerun.folder.assets / "baskets" / "00.parquet").unlink()
     result = materialize(rerun, "baskets or baskets_export", "00", "01", raise_on_error=False)
-    assert [(c.check_name, c.passed) for c in result.get_asset_check_evaluations()] == [("probabilities_within_0_and_1", False)]
+    assert [(c.check_name, c.passed) for c in result.get_asset_check_evaluations()] == [
+        ("probabilities_within_0_and_1", False)
+    ]
     assert not result.success and not result.get_asset_materialization_events()
     assert rerun.exported() == before
 
@@ -93,4 +101,7 @@ def test_each_week_is_recorded_with_its_dates_and_stamp(finished):
     assert len(events) == 10
     assert events["001"].metadata["dates"].value == "2024-05-06 to 2024-05-12"
     assert "data:image/svg+xml" in events["000"].metadata["plot"].value
-    assert events["000"].tags["dagster/data_version"].encode() in (finished.folder.assets / "weekly_sales/000.parquet").read_bytes()
+    assert (
+        events["000"].tags["dagster/data_version"].encode()
+        in (finished.folder.assets / "weekly_sales/000.parquet").read_bytes()
+    )

@@ -16,9 +16,15 @@ def test_a_schedule_tick_refreshes_everything(shop):
     assert schedule.execution_timezone == "Asia/Tokyo"
     assert schedule.default_status == dg.DefaultScheduleStatus.STOPPED
     with open_instance(shop.folder) as instance:
-        tick = dg.build_schedule_context(instance, datetime(2024, 3, 11, tzinfo=UTC), repository_def=defs.get_repository_def())
+        tick = dg.build_schedule_context(
+            instance, datetime(2024, 3, 11, tzinfo=UTC), repository_def=defs.get_repository_def()
+        )
         (request,) = schedule.evaluate_tick(tick).run_requests
-        assert defs.resolve_job_def(schedule.job_name).execute_in_process(request.run_config, instance).success
+        assert (
+            defs.resolve_job_def(schedule.job_name)
+            .execute_in_process(request.run_config, instance)
+            .success
+        )
     assert {"trending.csv", "report.html"} <= shop.exported().keys()
 
 
@@ -30,7 +36,9 @@ def test_the_sensor_waits_until_a_file_stops_growing(shop):
     def tick():
         nonlocal cursor
         with open_instance(shop.folder) as instance:
-            result = sensor.evaluate_tick(dg.build_sensor_context(instance, cursor, definitions=defs))
+            result = sensor.evaluate_tick(
+                dg.build_sensor_context(instance, cursor, definitions=defs)
+            )
         cursor = result.cursor
         return len(result.run_requests)
 

@@ -6,7 +6,12 @@ from recsys_assets import api
 
 def steady(days=70, **units):
     dates = pd.date_range("2024-01-01", periods=days)
-    rows = [(date, f"u{n}", item) for date in dates for item, count in units.items() for n in range(count)]
+    rows = [
+        (date, f"u{n}", item)
+        for date in dates
+        for item, count in units.items()
+        for n in range(count)
+    ]
     return pd.DataFrame(rows, columns=["date", "user_id", "item_id"])
 
 
@@ -33,7 +38,11 @@ def test_a_steady_seller_that_stops_is_flagged():
     log = steady(a=10, b=3, c=1)
     gone = (log["item_id"] == "b") & (log["date"] > "2024-03-03")
     rare = (log["item_id"] == "c") & (log["date"].dt.day != 1)
-    assert forecast(log[~gone & ~rare])["stopped_selling"].to_dict() == {"a": False, "b": True, "c": False}
+    assert forecast(log[~gone & ~rare])["stopped_selling"].to_dict() == {
+        "a": False,
+        "b": True,
+        "c": False,
+    }
 
 
 def test_the_model_keeps_to_the_level_of_a_steady_shop(log):

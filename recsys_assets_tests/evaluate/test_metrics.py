@@ -11,7 +11,11 @@ from recsys_assets.evaluate.metrics import Truth
 
 def one_user(metric, said, bought):
     truth = Truth.of(np.zeros(len(bought), int), np.array(bought), 1)
-    lists = {"user": np.zeros(len(said), int), "item": np.array(said), "rank": np.arange(len(said)) + 1}
+    lists = {
+        "user": np.zeros(len(said), int),
+        "item": np.array(said),
+        "rank": np.arange(len(said)) + 1,
+    }
     return metric(lists, truth)[0]
 
 
@@ -50,7 +54,9 @@ def test_a_backtest_equals_a_run_at_that_cutoff_scored_independently(finished, l
     for user, bought in hidden.groupby("user_id")["item_id"].agg(set).items():
         ranks = [rank for rank, item in enumerate(lists[user], 1) if item in bought]
         precisions.append(sum(n / rank for n, rank in enumerate(ranks, 1)) / min(len(bought), 12))
-    assert found["lists"]["recommend"]["map@12"]["by_cutoff"][-1] == pytest.approx(np.mean(precisions))
+    assert found["lists"]["recommend"]["map@12"]["by_cutoff"][-1] == pytest.approx(
+        np.mean(precisions)
+    )
 
     baskets = api.reorder(past, **options).fillna("None").groupby("user_id")["item_id"].agg(set)
     visits = hidden[hidden["date"] == hidden.groupby("user_id")["date"].transform("min")]
@@ -62,7 +68,9 @@ def test_a_backtest_equals_a_run_at_that_cutoff_scored_independently(finished, l
 
     expected = api.demand(past, **options).set_index("item_id")["expected_units"]
     errors = pd.Series(expected.sub(hidden["item_id"].value_counts(), fill_value=0))
-    assert found["demand"]["demand"]["rmse"]["by_cutoff"][-1] == pytest.approx((errors**2).mean() ** 0.5, abs=1e-3)
+    assert found["demand"]["demand"]["rmse"]["by_cutoff"][-1] == pytest.approx(
+        (errors**2).mean() ** 0.5, abs=1e-3
+    )
 
 
 def test_the_models_beat_the_naive_baselines(finished):

@@ -50,7 +50,9 @@ def test_guests_count_toward_sales_but_get_no_list(shop, form):
 
 def test_two_line_notes_in_a_file_of_several_blocks(shop):
     note = "Leave it at the door,\n" + "thanks " * 60
-    rows = [shopify(f"#{n}", f"u{n % 50}@x.org", "paid", f"A{n % 7}", note=note) for n in range(11_000)]
+    rows = [
+        shopify(f"#{n}", f"u{n % 50}@x.org", "paid", f"A{n % 7}", note=note) for n in range(11_000)
+    ]
     shop.put({"orders_export.csv": SHOPIFY + "".join(rows)})
     assert (shop.folder.raw / "orders_export.csv").stat().st_size > 5e6
     assert "11,000 purchases" in shop.run("trending")
@@ -95,7 +97,10 @@ def test_zero_quantities_returns_weights_and_fees(shop):
     shop.put({"retail.csv": (RETAIL + "\n".join(rows)).encode("latin-1")})
     output = shop.run("trending", ignore_items="gift wrap")
     rows = shop.asset("purchases")
-    assert rows[["user_id", "item_name"]].to_numpy().tolist() == [["12000", "Box"], ["17850", "Crème"]]
+    assert rows[["user_id", "item_name"]].to_numpy().tolist() == [
+        ["12000", "Box"],
+        ["17850", "Crème"],
+    ]
     assert rows["units"].tolist() == pytest.approx([2, 0.35])
     for reason in ("quantity of 0", "return", "cancelled by a return"):
         assert f"1 row(s), {reason}" in output
@@ -113,7 +118,9 @@ def test_an_item_known_by_name_needs_several_buyers_to_be_shown_to_others(shop):
     shop.put({"orders.csv": SHOPIFY + "".join(rows)}).run("trending", "recommend")
     for name in ("trending.csv", "recommendations.csv"):
         assert [len(items) for items in shop.lists(name).values()] == [2, 1, 1]
-    assert b"Person" not in shop.exported()["related_items.csv"] + shop.exported()["default_list.csv"]
+    assert (
+        b"Person" not in shop.exported()["related_items.csv"] + shop.exported()["default_list.csv"]
+    )
 
 
 def test_one_user_and_one_item_however_they_are_spelled(shop):
@@ -132,7 +139,9 @@ def test_barcodes_rounded_by_a_spreadsheet_are_refused(shop):
 
 
 def test_the_order_of_day_and_month_comes_from_the_data_or_the_setting(shop):
-    shop.put({"log.csv": log_of(("01/02/2024", "u", "a"), ("13/02/2024", "u", "b"))}).run("trending")
+    shop.put({"log.csv": log_of(("01/02/2024", "u", "a"), ("13/02/2024", "u", "b"))}).run(
+        "trending"
+    )
     assert shop.asset("purchases")["date"].tolist() == [date(2024, 2, 1), date(2024, 2, 13)]
     shop.put({"log.csv": log_of(("01/02/2024", "u", "a"), ("01/12/2024", "u", "b"))})
     assert "date_order" in shop.refusal()
@@ -162,7 +171,9 @@ def test_the_later_of_two_overlapping_exports_wins_each_order(shop):
         return SHOPIFY + "".join(rows)
 
     later = export([3, 4, 5, 6, 7], refunded=[4])
-    shop.put({"a.csv": later, "a copy.csv": later, "z.csv": export([1, 2, 3, 4, 5])}).run("trending")
+    shop.put({"a.csv": later, "a copy.csv": later, "z.csv": export([1, 2, 3, 4, 5])}).run(
+        "trending"
+    )
     assert [item for _, item in shop.purchases()] == ["A1", "A2", "A3", "A5", "A6", "A7"]
 
 
@@ -182,7 +193,10 @@ def test_superseded_nightly_dumps_are_not_loaded_again(new_shop, parsed):
 
 def test_parts_and_separate_stores_add_up(shop):
     files = {
-        "part-0.csv": [shopify("#1000", "a@x.org", "refunded", "X"), shopify("#1001", "a@x.org", "paid", "A")],
+        "part-0.csv": [
+            shopify("#1000", "a@x.org", "refunded", "X"),
+            shopify("#1001", "a@x.org", "paid", "A"),
+        ],
         "part-1.csv": [shopify("#1001", "a@x.org", "", "B"), shopify("#1000", "a@x.org", "", "Y")],
         "other store.csv": [shopify("#1001", "b@x.org", "paid", "A")],
     }
@@ -196,7 +210,9 @@ def test_a_cut_between_two_units_of_one_item_loses_neither(shop):
     assert [item for _, item in shop.purchases()] == ["a", "b", "b"]
 
 
-def test_only_new_or_corrected_files_are_parsed_and_the_result_is_as_from_scratch(new_shop, log, parsed):
+def test_only_new_or_corrected_files_are_parsed_and_the_result_is_as_from_scratch(
+    new_shop, log, parsed
+):
     months = {f"{month}.csv": rows for month, rows in log.groupby(log["date"].str[:7])}
     shop = new_shop(months)
     shop.run("trending")
@@ -223,7 +239,9 @@ def test_an_excluded_user_is_in_no_file_outside_raw(rerun):
     previewed = pd.read_parquet(rerun.folder.assets / "users" / "01.parquet")["user_id"][0]
 
     def holders():
-        files = (p for p in rerun.path.rglob("*") if p.is_file() and rerun.folder.raw not in p.parents)
+        files = (
+            p for p in rerun.path.rglob("*") if p.is_file() and rerun.folder.raw not in p.parents
+        )
         return {p.relative_to(rerun.path).parts[0] for p in files if previewed in contents(p)}
 
     def contents(path):
@@ -280,7 +298,11 @@ def test_purchases_after_as_of_change_nothing(rerun, finished, log):
         ({"sales.csv": None}, {}, ["no purchase file", "raw"]),
         ({"more.csv": ""}, {}, ["more.csv is empty"]),
         ({"more.csv": f"date,user_id\n{DAY},u\n"}, {}, ["more.csv", "item_id", "columns.item"]),
-        ({"more.csv": f"date,user_id,item_id\n{DAY},u,a\n2024-03"}, {}, ["more.csv, line 3", "cut off"]),
+        (
+            {"more.csv": f"date,user_id,item_id\n{DAY},u,a\n2024-03"},
+            {},
+            ["more.csv, line 3", "cut off"],
+        ),
         ({"more.csv": "date,user_id,item_id\nsoon,u,a\n"}, {}, ["more.csv, line 2", "'soon'"]),
         ({"more.csv": f"date,user,item,qty\n{DAY},u,a,many\n"}, {}, ["line 2", "'qty'"]),
         ({"more.parquet": "not parquet"}, {}, ["more.parquet cannot be read"]),

@@ -34,11 +34,18 @@ def test_instacart_gets_baskets_for_its_test_orders(shop, log):
     assert "no dates: trending, recommend" in output
     baskets, orders = shop.export("baskets.csv"), files["orders.csv"]
     assert list(baskets) == ["order_id", "products"]
-    assert baskets["order_id"].tolist() == [str(n) for n in orders.query("eval_set == 'test'")["order_id"]]
+    assert baskets["order_id"].tolist() == [
+        str(n) for n in orders.query("eval_set == 'test'")["order_id"]
+    ]
     assert set(baskets["products"].str.split().explode()) - {"None"} <= set(log["item_id"])
-    assert shop.asset("items").loc[0, ["item_name", "category"]].tolist() == ['6" Organic i00', "missing"]
+    assert shop.asset("items").loc[0, ["item_name", "category"]].tolist() == [
+        '6" Organic i00',
+        "missing",
+    ]
     expected = shop.export("demand.csv")["expected_units"].astype(float).sum()
-    assert expected == pytest.approx(shop.asset("reorder_predictions")["probability"].sum(), abs=0.1)
+    assert expected == pytest.approx(
+        shop.asset("reorder_predictions")["probability"].sum(), abs=0.1
+    )
     assert "needs dates" in shop.refusal("trending")
     shop.run("evaluate", preset="fast", backtests=1)
     assert b"Next baskets" in shop.exported()["report.html"]
@@ -55,7 +62,13 @@ def test_a_missing_instacart_file_or_column_is_named(shop, log):
 def test_check_shows_how_raw_is_read_and_builds_nothing(shop):
     shop.put({"log.csv": "Order Date,Customer,SKU,Qty\n2024-01-02,u,a,1\n2024-01-03,u,a,0\n"})
     output = shop.invoke("check").output
-    for words in ("user: Customer", "date: Order Date", "2024-01-02", "1 row(s), quantity of 0", "recommend"):
+    for words in (
+        "user: Customer",
+        "date: Order Date",
+        "2024-01-02",
+        "1 row(s), quantity of 0",
+        "recommend",
+    ):
         assert words in output
     assert not shop.folder.assets.exists()
 

@@ -23,7 +23,8 @@ PLAIN = pd.DataFrame(
     }
 )
 SHOPIFY = PLAIN.set_axis(
-    ["Created at", "Email", "Lineitem sku", "Lineitem name", "Lineitem quantity", "Lineitem price"], axis=1
+    ["Created at", "Email", "Lineitem sku", "Lineitem name", "Lineitem quantity", "Lineitem price"],
+    axis=1,
 ).assign(Name=["#1", "#2", "#3"], Notes="two\nlines")
 
 

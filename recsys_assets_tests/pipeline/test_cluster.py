@@ -15,13 +15,25 @@ class Cluster:
     def __init__(self, stack, folder):
         self.stack, self.folder, self.logs, port = stack, folder, [], free_port()
         self.address = f"tcp://127.0.0.1:{port}"
-        stack.enter_context(running([BIN / "dask", "scheduler", "--port", str(port), *LOCAL], folder / "scheduler.log"))
+        stack.enter_context(
+            running(
+                [BIN / "dask", "scheduler", "--port", str(port), *LOCAL], folder / "scheduler.log"
+            )
+        )
         wait_until(lambda: is_listening(port))
 
     def add_worker(self, preload="import recsys_assets.pipeline.graph"):
         self.logs.append(log := self.folder / f"worker{len(self.logs)}.log")
         (script := log.with_suffix(".py")).write_text(preload)
-        command = [BIN / "dask", "worker", self.address, "--nthreads=1", "--no-nanny", f"--preload={script}", *LOCAL]
+        command = [
+            BIN / "dask",
+            "worker",
+            self.address,
+            "--nthreads=1",
+            "--no-nanny",
+            f"--preload={script}",
+            *LOCAL,
+        ]
         worker = self.stack.enter_context(running(command, log, cwd=self.folder))
         wait_until(lambda: "Registered to" in log.read_text())
         return worker
@@ -65,13 +77,17 @@ def test_the_run_survives_a_worker_that_dies_in_the_middle_of_a_shard(cluster, s
 
 
 def test_losing_the_last_worker_is_an_error_and_no_hang(cluster, shop, log):
-    cluster.add_worker("import os, recsys_assets.trending.sales as s\ns.count_by_week = lambda *_: os._exit(1)")
+    cluster.add_worker(
+        "import os, recsys_assets.trending.sales as s\ns.count_by_week = lambda *_: os._exit(1)"
+    )
     assert "are gone" in shop.put({"sales.csv": log}).refusal("trending", scheduler=cluster.address)
 
 
 def test_an_unreachable_scheduler(shop, log, impatient):
     address = f"tcp://127.0.0.1:{free_port()}"
-    assert f"No Dask scheduler answers at {address}" in shop.put({"log.csv": log}).refusal(scheduler=address)
+    assert f"No Dask scheduler answers at {address}" in shop.put({"log.csv": log}).refusal(
+        scheduler=address
+    )
 
 
 def test_unfit_clusters_are_refused_before_any_work(cluster, shop, log, impatient):
@@ -79,7 +95,10 @@ def test_unfit_clusters_are_refused_before_any_work(cluster, shop, log, impatien
     assert "has no workers" in shop.refusal(scheduler=cluster.address)
     for preload, words in (
         ("import recsys_assets; recsys_assets.__version__ = '0.0.1'", "has recsys-assets 0.0.1"),
-        (f"import os; e = os.path.exists; os.path.exists = lambda p: {str(shop.path)!r} not in str(p) and e(p)", "cannot write to the data folder"),
+        (
+            f"import os; e = os.path.exists; os.path.exists = lambda p: {str(shop.path)!r} not in str(p) and e(p)",
+            "cannot write to the data folder",
+        ),
     ):
         worker = cluster.add_worker(preload)
         assert words in shop.refusal(scheduler=cluster.address)

@@ -17,7 +17,9 @@ from recsys_assets_tests.shops import Shop, log_of
 GOALS = ("trending", "demand")
 NEW_DAY = {"new.csv": log_of(("2024-05-20", "aaron", "i00"), ("2024-05-20", "user003", "i50"))}
 children = multiprocessing.get_context("forkserver")
-children.set_forkserver_preload(["recsys_assets.commands.run", "recsys_assets.demand.forecast", __name__])
+children.set_forkserver_preload(
+    ["recsys_assets.commands.run", "recsys_assets.demand.forecast", __name__]
+)
 
 
 def run_until(path, moment, steps=None):
@@ -62,7 +64,9 @@ def states(new_shop, log, tmp_path_factory):
 def test_after_a_kill_the_exports_are_whole_and_the_next_run_finishes(states, tmp_path, twentieth):
     waiting, new, steps = states
     shop, old = Shop(shutil.copytree(waiting.path, tmp_path / "data")), waiting.exported()
-    child = in_child(run_until, shop.path, int((twentieth + random.Random(twentieth).random()) * steps / 20.2))
+    child = in_child(
+        run_until, shop.path, int((twentieth + random.Random(twentieth).random()) * steps / 20.2)
+    )
     child.join()
     assert child.exitcode == -signal.SIGKILL
     found = shop.exported()

@@ -20,7 +20,10 @@ def test_nothing_new_builds_nothing_even_after_a_copy(rerun):
     [
         ({"horizon_days": 3}, "demand demand_export"),
         ({"wide_columns": "item_name"}, "item_details recommendations_export"),
-        ({"top_k": 3}, "trending_items trending_lists trending_export recommendations recommendations_export"),
+        (
+            {"top_k": 3},
+            "trending_items trending_lists trending_export recommendations recommendations_export",
+        ),
     ],
 )
 def test_a_setting_rebuilds_exactly_what_depends_on_it(rerun, setting, rebuilt):
@@ -42,7 +45,13 @@ def test_damaged_and_deleted_files_are_rebuilt(rerun, finished):
     (rerun.folder.assets / "weekly_sales" / "003.parquet").unlink()
     (rerun.folder.exports / "manifest.json").unlink()
     (rerun.folder.exports / "demand.csv").write_text("edited")
-    assert rerun.built() == {"ingest", "weekly_sales", "quotient", "reorder_models", "demand_export"}
+    assert rerun.built() == {
+        "ingest",
+        "weekly_sales",
+        "quotient",
+        "reorder_models",
+        "demand_export",
+    }
     assert rerun.exported() == finished.exported()
 
 
@@ -56,10 +65,18 @@ def test_same_input_settings_and_seed_give_the_same_bytes(new_shop, finished, lo
 
 @pytest.mark.parametrize(
     ("goal", "file"),
-    [("trending", "trending.csv"), ("recommend", "recommendations.csv"), ("reorder", "baskets.csv"), ("demand", "demand.csv")],
+    [
+        ("trending", "trending.csv"),
+        ("recommend", "recommendations.csv"),
+        ("reorder", "baskets.csv"),
+        ("demand", "demand.csv"),
+    ],
 )
 def test_the_python_api_equals_the_export(finished, log, goal, file):
-    found, exported = getattr(api, goal)(log, shards=2, weeks=10), pd.read_csv(finished.folder.exports / file)
+    found, exported = (
+        getattr(api, goal)(log, shards=2, weeks=10),
+        pd.read_csv(finished.folder.exports / file),
+    )
     columns = [name for name in exported if "date" not in name]
     pd.testing.assert_frame_equal(found[columns], exported[columns], check_dtype=False)
 
@@ -67,7 +84,9 @@ def test_the_python_api_equals_the_export(finished, log, goal, file):
 def test_fewer_shards_leave_no_files_behind(rerun):
     rerun.configure("shards = 1\nweeks = 10")
     rerun.run("trending")
-    assert [path.name for path in (rerun.folder.assets / "purchases").glob("*.parquet")] == ["00.parquet"]
+    assert [path.name for path in (rerun.folder.assets / "purchases").glob("*.parquet")] == [
+        "00.parquet"
+    ]
 
 
 def test_a_folder_from_a_later_release_is_left_alone(rerun):
@@ -77,7 +96,9 @@ def test_a_folder_from_a_later_release_is_left_alone(rerun):
     assert "format version 2" in rerun.refusal()
 
 
-@pytest.mark.parametrize("rows", [{"item": [1, 1]}, {"item": [2, 1]}, {"item": [1, None]}, {"user": [1]}])
+@pytest.mark.parametrize(
+    "rows", [{"item": [1, 1]}, {"item": [2, 1]}, {"item": [1, None]}, {"user": [1]}]
+)
 def test_a_table_that_breaks_its_schema_or_key_is_not_stored(log, rows):
     run = in_memory(log[:5])
     with pytest.raises(CheckError):

@@ -16,7 +16,9 @@ def teacher_of(log):
     run = in_memory(log)
     run.build(t.DAILY_SALES)
     ctx = run.ctx
-    return learning.Teacher(_sample(ctx), _sales(ctx), read_catalogue(ctx), ctx.settings, ctx.device)
+    return learning.Teacher(
+        _sample(ctx), _sales(ctx), read_catalogue(ctx), ctx.settings, ctx.device
+    )
 
 
 def test_the_ranker_is_used_where_it_wins_and_every_item_has_a_reason(finished):
@@ -24,7 +26,10 @@ def test_the_ranker_is_used_where_it_wins_and_every_item_has_a_reason(finished):
     assert finished.manifest()["recommendations.csv"]["method"] == "ranker"
     assert list(lists) == ["user_id", "rank", "item_id", "item_name", "score", "reason"]
     assert set(lists["reason"]) <= set(WORDS.values())
-    bought = [pair in set(finished.purchases()) for pair in zip(lists["user_id"][:50], lists["item_id"], strict=False)]
+    bought = [
+        pair in set(finished.purchases())
+        for pair in zip(lists["user_id"][:50], lists["item_id"], strict=False)
+    ]
     assert (lists["reason"][:50] == "You bought this before").tolist() == bought
 
 
@@ -39,7 +44,11 @@ def test_a_ranker_that_loses_gives_way_to_the_best_simple_method(log, monkeypatc
 def test_new_and_dormant_users_get_full_lists(log):
     dormant = log_of(("2023-01-05", "dormant", "i07"))
     users = pd.DataFrame({"user_id": ["new", "user001"], "age": [30, 31]})
-    lists = api.recommend(pd.concat([dormant, log]), users=users).groupby("user_id")["item_id"].nunique()
+    lists = (
+        api.recommend(pd.concat([dormant, log]), users=users)
+        .groupby("user_id")["item_id"]
+        .nunique()
+    )
     assert (lists["new"], lists["dormant"]) == (12, 12)
 
 
@@ -54,7 +63,10 @@ def test_variants_of_a_bought_product_are_candidates(log):
     extra = log_of(("2024-05-19", "x", "rare"), ("2024-05-19", "y", "i00"))
     run = in_memory(pd.concat([log, extra]), items=items)
     variants = run.get(t.CANDIDATES).to_pandas().query("user == user.max() and variant_score > 0")
-    assert run.get(t.ITEMS)["item_id"].take(variants["item"].to_numpy()).to_pylist() == ["i00", "rare"]
+    assert run.get(t.ITEMS)["item_id"].take(variants["item"].to_numpy()).to_pylist() == [
+        "i00",
+        "rare",
+    ]
 
 
 def test_a_training_week_sees_nothing_after_its_day(log):
@@ -64,7 +76,9 @@ def test_a_training_week_sees_nothing_after_its_day(log):
     np.testing.assert_array_equal(weeks[0].matrix, weeks[1].matrix)
     run, teacher = in_memory(log[log["date"] <= "2024-05-07"]), teacher_of(log)
     run.build(t.CANDIDATES)
-    past = Market.as_of(teacher.sales, teacher.sample.until(day), teacher.catalogue, teacher.settings)
+    past = Market.as_of(
+        teacher.sales, teacher.sample.until(day), teacher.catalogue, teacher.settings
+    )
     for table in ("signals", "co_purchases", "quotient"):
         for name, stored in getattr(Market.stored(run.ctx), table).items():
             np.testing.assert_allclose(getattr(past, table)[name], stored, rtol=1e-6, err_msg=name)
@@ -77,6 +91,10 @@ def test_related_items_find_the_pairs_that_go_together(finished):
 
 
 def test_co_purchases_by_hand():
-    rows = [("2024-01-01", user, item) for user, items in (("u", "ab"), ("v", "ab"), ("w", "a")) for item in items]
+    rows = [
+        ("2024-01-01", user, item)
+        for user, items in (("u", "ab"), ("v", "ab"), ("w", "a"))
+        for item in items
+    ]
     pairs = arrays(in_memory(log_of(*rows)).get(t.CO_PURCHASES))
     assert pairs["together"] == pytest.approx([2 / np.sqrt((3 + 3) * (2 + 3))] * 2)

@@ -24,7 +24,13 @@ ORDERS = [
     ("v", 0, 1, 13, None),
 ]
 NAMES = {"a": "Organic Apple", "b": "Gluten-Free Bread", "c": "Asian Pear", "d": "Free Gift"}
-TABLES = (t.USER_FEATURES, t.ITEM_FEATURES, t.USER_ITEM_FEATURES, t.DATETIME_FEATURES, t.NONE_FEATURES)
+TABLES = (
+    t.USER_FEATURES,
+    t.ITEM_FEATURES,
+    t.USER_ITEM_FEATURES,
+    t.DATETIME_FEATURES,
+    t.NONE_FEATURES,
+)
 
 
 def files_of(orders):
@@ -33,12 +39,18 @@ def files_of(orders):
         numbers[user] = numbers.get(user, 0) + 1
         rows.append((order, user, "prior" if items else "test", numbers[user], dow, hour, gap))
         lines += [(order, item, place) for place, item in enumerate(items or "", 1)]
-    columns = "order_id user_id eval_set order_number order_dow order_hour_of_day days_since_prior_order"
+    columns = (
+        "order_id user_id eval_set order_number order_dow order_hour_of_day days_since_prior_order"
+    )
     products = [(item, NAMES.get(item, item), 1, 1) for item in "abcdef"]
     return instacart_files(log_of(("2024-01-01", "u", "a"))) | {
         "orders.csv": log_of(*rows, columns=columns.split()),
-        "order_products__prior.csv": log_of(*lines, columns=["order_id", "product_id", "add_to_cart_order"]),
-        "products.csv": log_of(*products, columns=["product_id", "product_name", "aisle_id", "department_id"]),
+        "order_products__prior.csv": log_of(
+            *lines, columns=["order_id", "product_id", "add_to_cart_order"]
+        ),
+        "products.csv": log_of(
+            *products, columns=["product_id", "product_name", "aisle_id", "department_id"]
+        ),
     }
 
 
@@ -142,10 +154,14 @@ BY_HAND = [
 # fmt: on
 
 
-@pytest.mark.parametrize(("table", "row", "expected"), BY_HAND, ids=[f"{c[0].name}: {c[1]}" for c in BY_HAND])
+@pytest.mark.parametrize(
+    ("table", "row", "expected"), BY_HAND, ids=[f"{c[0].name}: {c[1]}" for c in BY_HAND]
+)
 def test_by_hand(features, table, row, expected):
     (found,) = features[table].query(f"layer == 0 and {row}").to_dict("records")
-    assert {name: found[name] for name in expected} == pytest.approx(expected, nan_ok=True, abs=1e-5)
+    assert {name: found[name] for name in expected} == pytest.approx(
+        expected, nan_ok=True, abs=1e-5
+    )
 
 
 def test_layers_are_the_last_three_orders_with_their_labels(features):
@@ -155,7 +171,9 @@ def test_layers_are_the_last_three_orders_with_their_labels(features):
 
 
 def test_a_comeback_needs_ten_returns(tmp_path):
-    swaps = [(f"s{n}", 1, 1, 9, items) for n in range(12) for items in ("a", "b", "a" if n < 10 else "c")]
+    swaps = [
+        (f"s{n}", 1, 1, 9, items) for n in range(12) for items in ("a", "b", "a" if n < 10 else "c")
+    ]
     asked = [("u", 1, 1, 9, items) for items in ("a", "bc", None)]
     row = build(tmp_path, swaps + asked)[t.USER_ITEM_FEATURES].query("item_id == 'a'").iloc[0]
     names = [f"comeback_ratio_{name}" for name in ("min", "mean", "max", "sum", "len")]
@@ -165,7 +183,10 @@ def test_a_comeback_needs_ten_returns(tmp_path):
 def test_no_feature_changes_when_the_targets_basket_does(features, tmp_path):
     changed = build(tmp_path, [(*o[:4], "bdce") if o[4] == "ae" else o for o in ORDERS])
     for table in TABLES:
-        before, after = (f[table].query("layer > 0").drop(columns="label", errors="ignore") for f in (features, changed))
+        before, after = (
+            f[table].query("layer > 0").drop(columns="label", errors="ignore")
+            for f in (features, changed)
+        )
         assert len(before)
         pd.testing.assert_frame_equal(before.reset_index(drop=True), after.reset_index(drop=True))
     assert changed[t.USER_ITEM_FEATURES].query("layer == 1")["label"].tolist() == [0, 1, 1, 1]
@@ -178,5 +199,7 @@ def test_on_a_dated_log_a_layer_sees_nothing_after_its_day(log):
     for table in TABLES:
         before, after = (arrays(run.get(table)) for run in runs)
         for name in before.keys() - {"label"}:
-            np.testing.assert_array_equal(*(rows[name][rows["layer"] > 0] for rows in (before, after)), name)
+            np.testing.assert_array_equal(
+                *(rows[name][rows["layer"] > 0] for rows in (before, after)), name
+            )
     assert np.isnan(arrays(runs[0].get(t.DATETIME_FEATURES))["order_hour_of_day"]).all()

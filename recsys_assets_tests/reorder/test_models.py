@@ -25,7 +25,9 @@ def test_competition_trains_the_published_ensembles(log, monkeypatch):
     assert len(run.get(t.BASKETS)) >= 120
     reorder, none = (Ensemble.read(run.ctx, table) for table in (t.REORDER_MODELS, t.NONE_MODELS))
     assert [m.share for m in reorder.members] == pytest.approx([1 / 6] * 6)
-    assert [m.share for m in none.members] == pytest.approx([0.02] * 5 + [0.1 / 6] * 6 + [0.4 / 3] * 6)
+    assert [m.share for m in none.members] == pytest.approx(
+        [0.02] * 5 + [0.1 / 6] * 6 + [0.4 / 3] * 6
+    )
     assert (len(reorder.names), len(none.names)) == (200, 300)
     assert len({m.validation_score for m in none.members}) == 17
 
@@ -42,14 +44,20 @@ def test_models_are_plain_xgboost_files(finished):
 
 
 def test_neither_nan_nor_infinity_reaches_xgboost():
-    inputs = Inputs({"a": np.array([np.nan, np.inf])}, [({"b": np.array([-np.inf, 7])}, np.array([1, 0]))])
+    inputs = Inputs(
+        {"a": np.array([np.nan, np.inf])}, [({"b": np.array([-np.inf, 7])}, np.array([1, 0]))]
+    )
     np.testing.assert_allclose(inputs.matrix(["b", "a"]), [[7, MISSING], [MISSING, LARGEST]])
 
 
 def test_who_is_due_and_who_has_lapsed():
     days = {0: [80, 90, 90, 97], 1: [0, 10, 20], 2: [99], 3: [10, 95]}
     user = np.array([user for user, own in days.items() for _ in own])
-    orders = {"user": user, "day": np.concatenate(list(days.values()), dtype=np.int32), "is_target": user < 0}
+    orders = {
+        "user": user,
+        "day": np.concatenate(list(days.values()), dtype=np.int32),
+        "is_target": user < 0,
+    }
     rhythm = visit_rhythm(orders, 100)
     assert rhythm["usual_gap_days"].to_pylist() == [8.5, 10, None, 85]
     assert rhythm["status"].to_pylist() == ["due", "lapsed", "one order", "not due"]

@@ -53,4 +53,6 @@ def test_agrees_with_the_simulation_of_9999_draws(count):
     rng = np.random.default_rng(count)
     p = rng.random(count) ** 4
     basket, value = choose(p)
-    assert value == pytest.approx(np.mean([f1(basket, y) for y in rng.random((9999, count)) < p]), abs=0.01)
+    assert value == pytest.approx(
+        np.mean([f1(basket, y) for y in rng.random((9999, count)) < p]), abs=0.01
+    )

@@ -46,11 +46,15 @@ def test_the_refresh_job_from_the_ui_fills_every_partition(shop, page, tmp_path)
     demo[demo["user_id"] <= 60].to_parquet(shop.folder.raw / LOG_NAME)  # keeps the test short
     shop.configure('preset = "fast"\nbacktests = 1')
     port = free_port()
-    with running([BIN / "recsys", "ui", "--data", shop.path, "--port", str(port)], tmp_path / "ui.log"):
+    with running(
+        [BIN / "recsys", "ui", "--data", shop.path, "--port", str(port)], tmp_path / "ui.log"
+    ):
         wait_until(lambda: is_listening(port))
         page.set_default_timeout(60_000)
         page.add_init_script("localStorage.setItem('communityNux', '1')")
-        page.goto(f"http://127.0.0.1:{port}/locations/recsys_assets.definitions/jobs/refresh/playground")
+        page.goto(
+            f"http://127.0.0.1:{port}/locations/recsys_assets.definitions/jobs/refresh/playground"
+        )
         page.get_by_role("button", name="Launch Run").click()
         page.wait_for_url(re.compile("/runs/"))
         outcome = page.get_by_text(re.compile("^(Success|Failure)$")).first
@@ -58,7 +62,6 @@ def test_the_refresh_job_from_the_ui_fills_every_partition(shop, page, tmp_path)
 
         page.goto(f"http://127.0.0.1:{port}/assets/weekly_sales?view=partitions&partition=000")
         plot = page.locator("img[src^='data:image/svg']").first
-        page.get_by_text("Show Markdown").last.click() if False else None
         expect(plot).to_be_visible(timeout=60_000)
         assert plot.evaluate("image => image.naturalWidth") > 0
     with open_instance(shop.folder) as instance:

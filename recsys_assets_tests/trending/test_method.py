@@ -17,11 +17,15 @@ from recsys_assets.trending.scores import decay
 from recsys_assets_tests.shops import Shop, in_memory, log_of
 
 LAST = pd.Timestamp("2024-05-16")
-purchases = st.lists(st.tuples(st.integers(0, 60), st.integers(0, 5), st.integers(0, 15)), min_size=1, max_size=60)
+purchases = st.lists(
+    st.tuples(st.integers(0, 60), st.integers(0, 5), st.integers(0, 15)), min_size=1, max_size=60
+)
 
 
 def aged(rows):
-    return log_of(*((f"{LAST - pd.Timedelta(days=age):%F}", f"u{u}", f"i{i}") for age, u, i in rows))
+    return log_of(
+        *((f"{LAST - pd.Timedelta(days=age):%F}", f"u{u}", f"i{i}") for age, u, i in rows)
+    )
 
 
 def test_decay_has_the_published_values():
@@ -36,7 +40,11 @@ def test_a_case_worked_by_hand():
     run = in_memory(aged(rows))
     assert run.get(t.WEEKLY_SALES)["purchases"].to_pylist() == [2, 3, 1, 1]
     assert run.get(t.QUOTIENT)["quotient"].to_pylist() == [1, 1, 2]
-    assert run.get(t.TRENDING_ITEMS).to_pydict() == {"rank": [1, 2, 3], "item": [0, 1, 2], "trend": [4, 3, 0]}
+    assert run.get(t.TRENDING_ITEMS).to_pydict() == {
+        "rank": [1, 2, 3],
+        "item": [0, 1, 2],
+        "trend": [4, 3, 0],
+    }
     scores = run.get(t.PURCHASE_SCORES)["score"].to_pylist()
     assert scores == pytest.approx([146810 + 2 * 45439, 54385, 3 * 117226], abs=2)
     assert run.get(t.TRENDING_LISTS)["item"].to_pylist() == [0, 1, 2, 1, 0, 2]
@@ -76,7 +84,9 @@ def test_row_order_file_split_shards_and_threads_change_nothing(rows, random, cu
         return csv_bytes(long_lists(run.ctx, t.TRENDING_LISTS), header=True)
 
     mixed = random.sample(rows, len(rows))
-    parts = {f"{side}.csv": aged(r for r in mixed if (r[0] < cut) == side) for side in (True, False)}
+    parts = {
+        f"{side}.csv": aged(r for r in mixed if (r[0] < cut) == side) for side in (True, False)
+    }
     assert export(parts, shards, threads) == export({"log.csv": aged(rows)}, 1, 2)
 
 

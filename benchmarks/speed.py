@@ -1,0 +1,141 @@
+"""Whole-process time and memory beside the yardsticks. Run it with nothing else running.
+
+usage: python -m benchmarks.speed [PART ...]
+The default parts take about half an hour and 20 GB of disk. `large` and `competition` are extra.
+"""
+
+import shutil
+import sys
+
+import pandas as pd
+
+from benchmarks.measure import BIN, data_set, from_scratch, measure, recsys, report, yardstick
+
+ROUNDS = 3
+API = (
+    "import sys, pandas as p; from recsys_assets import api; log = p.read_csv(sys.argv[1])\n"
+    + "\n".join(f"api.{goal}(log)" for goal in ("trending", "recommend", "reorder", "demand"))
+)
+
+
+def median(costs):
+    return sorted(costs)[len(costs) // 2]
+
+
+def add_a_week(folder):
+    start = pd.read_csv(folder / "raw/transactions_train.csv", dtype=str, nrows=300_000)
+    days = pd.to_timedelta(start.index * 7 // len(start), "D") + pd.Timestamp("2020-09-23")
+    start.assign(t_dat=days).to_csv(folder / "raw/transactions_week.csv", index=False)
+
+
+def small():
+    folder = data_set("shop")
+    recsys(from_scratch(folder), "run")  # compiles the kernels, once per install
+    report("`recsys --help`", measure(BIN / "recsys", "--help"))
+    report("Small shop: every default goal", recsys(from_scratch(folder), "run"))
+    report("Small shop: nothing new", recsys(folder, "run"))
+    report(
+        "Small shop: the cron lines",
+        measure("sh", "-c", recsys(from_scratch(folder), "cron").output),
+    )
+    job = [BIN / "dagster", "job", "execute", "-m", "recsys_assets.definitions", "-j", "refresh"]
+    recsys(from_scratch(folder), "cron")
+    where = {"RECSYS_DATA_DIR": str(folder), "DAGSTER_HOME": str(folder / "dagster")}
+    report("Small shop: the refresh job, with backtests", measure(*job, **where))
+    report(
+        "Small shop: the Python API, four goals",
+        measure(sys.executable, "-c", API, folder / "raw/sales.csv"),
+    )
+
+
+def trending():
+    folder, rounds = data_set("hm"), []
+    for _ in range(ROUNDS):
+        (folder / "raw/transactions_week.csv").unlink(missing_ok=True)
+        peers = yardstick("trending_polars", folder), yardstick("trending_duckdb", folder)
+        first = recsys(from_scratch(folder), "run", "trending")
+        add_a_week(folder)
+        weekly = recsys(folder, "run", "trending")
+        for name in ("weekly_sales", "purchase_scores", "trending_lists"):
+            shutil.rmtree(folder / "assets" / name)
+        for name in ("quotient", "trending_items"):
+            (folder / "assets" / f"{name}.parquet").unlink()
+        rounds.append((*peers, first, weekly, recsys(folder, "run", "trending")))
+    polars, duckdb, first, weekly, stored = map(median, zip(*rounds, strict=True))
+    peer = min(polars, duckdb)
+    report("`trending`, first load from CSV", first, peer)
+    report("`trending`, after one more week's file", weekly, peer)
+    report("`weekly_sales` to `trending_lists`, from stored purchases", stored, peer)
+    report(
+        "The same, the five stages without start-up",
+        stored._replace(seconds=sum(stored.stages().values())),
+        peer,
+    )
+    report("`trending`, nothing new", recsys(folder, "run", "trending"))
+    (folder / "raw/transactions_week.csv").unlink()
+    report("`check`, first load from CSV", recsys(from_scratch(folder), "check"))
+    report(
+        "`trending`, a tenth of the size",
+        recsys(from_scratch(data_set("hm", 0.1)), "run", "trending"),
+    )
+
+
+def recommend():
+    folder = data_set("hm")
+    report(
+        "`recommend`, from CSV",
+        recsys(from_scratch(folder), "run", "recommend"),
+        yardstick("top12_implicit", folder),
+    )
+    report("`reorder` and `demand` on the same log", recsys(folder, "run", "reorder", "demand"))
+    user = pd.read_csv(folder / "raw/transactions_train.csv", nrows=1)["customer_id"][0]
+    report("`explain`", measure(BIN / "recsys", "explain", user, "--data", folder))
+    report(
+        "`recommend`, a tenth of the size",
+        recsys(from_scratch(data_set("hm", 0.1)), "run", "recommend"),
+    )
+
+
+def reorder():
+    folder, tenth = data_set("instacart"), data_set("instacart", 0.1)
+    starter = yardstick("reorder_starter", folder)
+    for preset in ("fast", "standard"):
+        arguments = ("run", "reorder", f"--set=preset={preset}")
+        report(
+            f"`reorder`, `{preset}`, from CSV", recsys(from_scratch(folder), *arguments), starter
+        )
+        report(
+            f"`reorder`, `{preset}`, a tenth of the size", recsys(from_scratch(tenth), *arguments)
+        )
+
+
+def large():
+    folder = data_set("hm", 3)
+    (folder / "recsys.toml").write_text("shards = 24\n")
+    report(
+        "`trending`, three times the size, 24 shards",
+        recsys(from_scratch(folder), "run", "trending"),
+    )
+
+
+def competition():
+    """Memory does not grow with the rounds of boosting, so at full size three of them stand in."""
+    script = (
+        "from dataclasses import replace as r; from recsys_assets.reorder.presets import *\n"
+        "cut = lambda e: r(e, runs=(r(e.runs[0], models=1, rounds=3),))\n"
+        "PRESETS['competition'] = r(COMPETITION, reorder=cut(COMPETITION.reorder), none=cut(COMPETITION.none))\n"
+        "from recsys_assets.cli import main; main()"
+    )
+    arguments = ("run", "reorder", "--set=preset=competition")
+    folder = from_scratch(data_set("instacart"))
+    cost = measure(sys.executable, "-c", script, *arguments, "--data", folder)
+    report("`competition`, full size, one model of 3 rounds each", cost)
+
+
+if __name__ == "__main__":
+    print("| Work | Seconds | Yardstick | Ratio | Peak GB |\n|---|---|---|---|---|")
+    parts = {
+        part.__name__: part for part in (small, trending, recommend, reorder, large, competition)
+    }
+    for name in sys.argv[1:] or list(parts)[:4]:
+        parts[name]()
