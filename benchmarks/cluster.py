@@ -31,6 +31,6 @@ if __name__ == "__main__":
             ).stages()
         seconds.append(sum(time for name, time in stages.items() if name in SHARDED))
         print(
-            f"{workers} worker(s): {seconds[-1]:.1f} s in sharded stages, {sum(stages.values()):.1f} s in all"
+            f"{workers} worker(s): {seconds[-1]:.1f} s sharded, {sum(stages.values()):.1f} s in all"
         )
     print(f"Speed-up of the sharded stages: {seconds[0] / seconds[1]:.2f}")

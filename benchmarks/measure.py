@@ -24,7 +24,7 @@ class Cost(NamedTuple):
 
 
 def measure(*command, reads=None, **environment):
-    """`reads` is a folder to bring into the page cache first, so that no side waits for the disk."""
+    """The folder `reads` is brought into the page cache first, so no side waits for the disk."""
     for path in reads.iterdir() if reads else ():
         with path.open("rb") as file:
             while file.read(1 << 24):

@@ -123,7 +123,8 @@ def competition():
     script = (
         "from dataclasses import replace as r; from recsys_assets.reorder.presets import *\n"
         "cut = lambda e: r(e, runs=(r(e.runs[0], models=1, rounds=3),))\n"
-        "PRESETS['competition'] = r(COMPETITION, reorder=cut(COMPETITION.reorder), none=cut(COMPETITION.none))\n"
+        "c = COMPETITION\n"
+        "PRESETS['competition'] = r(c, reorder=cut(c.reorder), none=cut(c.none))\n"
         "from recsys_assets.cli import main; main()"
     )
     arguments = ("run", "reorder", "--set=preset=competition")

@@ -58,7 +58,8 @@ def explain_list(ctx: Context, user: int) -> Explanation:
 
 def explain_basket(ctx: Context, user: int) -> Explanation:
     model, none_model = Ensemble.read(ctx, t.REORDER_MODELS), Ensemble.read(ctx, t.NONE_MODELS)
-    chosen, drivers = ctx.read(t.BASKETS, user=user), {}
+    chosen = ctx.read(t.BASKETS, user=user)
+    drivers: dict[int, list[str]] = {}
     if len(chosen) and model.members:
         keys, inputs = model_inputs.reorder_rows(ctx, 0, user=user)
         drivers |= _drivers(model, inputs, keys["item"], chosen)

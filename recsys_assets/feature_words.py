@@ -85,7 +85,8 @@ WORDS = {
     "before_to_after_ratio": "how often it follows their last order's items",
     "comeback_ratio": "returns to it after the same swap",
     # Reorder: the item
-    r"item_(?:reorder\w+|repeat_rate|rate_repeat|order_per_user)": "how often its buyers buy it again",
+    r"item_(?:reorder\w+|repeat_rate|rate_repeat)": "how often its buyers buy it again",
+    "item_order_per_user": "its purchases per buyer",
     "(item|aisle)_rate_per_order": r"the \1's reorders per later order",
     "(item|aisle)_rate_at_once": r"the \1's reorders in the very next order",
     "aisle_rate_repeat": "the aisle's share of reorders",
@@ -97,7 +98,7 @@ WORDS = {
     "item_10to1_ratio": "how often it returns after one skipped order",
     "item_onb_diff": "orders between anyone's purchases of it",
     "item_streak": "run of anyone's purchases of it",
-    r"item_n(\d)_\w+": r"its repeats within \1 orders",
+    r"item_(?:n\d_)?(?:chance|cnt|ratio)": "its repeats within a few orders",
     r"item_dow_\w+": "the item's sales by weekday",
     r"item_is_(\w+)": r"its name marks it as \1",
     # Reorder: the user and the time
@@ -137,6 +138,6 @@ def in_words(feature: str) -> str:
     for pattern, words in WORDS.items():
         if found := re.fullmatch(pattern, base):
             phrase = re.sub(r"\bdow\b", "weekday", found.expand(words))
-            phrase += ", last 5 orders" * ("n5" in parts)
+            phrase += ", last 5 orders" * ("n5" in parts and parts[0] != "item")
             return f"{phrase} ({' of '.join(statistics)})" if statistics else phrase
     return feature

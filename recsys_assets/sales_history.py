@@ -29,7 +29,9 @@ class SalesHistory:
         return self.between(column, self.ends(day - days), self.ends(day))
 
     def price(self, starts: Array, ends: Array) -> Array:
-        return segments.ratio(*(self.between(c, starts, ends) for c in ("price_sum", "priced")))
+        return segments.ratio(
+            self.between("price_sum", starts, ends), self.between("priced", starts, ends)
+        )
 
     def ages(self, day: int) -> tuple[Array, Array]:
         """Days since each item's first sale and since its last; NaN if it had none by then."""

@@ -24,7 +24,7 @@ BIN = Path(sys.executable).parent
 
 
 def grocery_log(users=120, days=140, items=80, seed=0):
-    """Each user has staples. Items 2n and 2n + 1 go together, and one item is on offer each week."""
+    """Users have staples. Items 2n and 2n + 1 go together, and each week one is on offer."""
     rng = np.random.default_rng(seed)
     rows = []
     for user in range(users):

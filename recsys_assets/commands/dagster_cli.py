@@ -36,10 +36,11 @@ def cron_script(data: Path | None) -> str:
 
 
 def cron_lines(settings: Settings, dagster: str) -> str:
+    week, shard = part_key("week", settings.weeks - 1), part_key("shard", settings.shards - 1)
     start = f"{dagster} asset materialize -m {MODULE} --select"
     return (
-        f"{start} tag:step=weeks --partition-range 000...{part_key('week', settings.weeks - 1)} &&\n"
-        f"{start} tag:step=shards --partition-range 00...{part_key('shard', settings.shards - 1)}"
+        f"{start} tag:step=weeks --partition-range 000...{week} &&\n"
+        f"{start} tag:step=shards --partition-range 00...{shard}"
     )
 
 

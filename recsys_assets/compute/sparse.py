@@ -48,7 +48,7 @@ def row_numbers(cells: csr_array) -> Array:
 
 
 def side_by_side(row_name: str, column_name: str, **matrices: csr_array) -> Columns:
-    """A table of the cells that any of the matrices has, all positive, with 0 where one lacks it."""
+    """The cells that any of these positive matrices has, as a table, with 0 where one lacks it."""
     union = reduce(add, matrices.values())
     rows, columns = row_numbers(union), union.indices
     values = {name: values_at(cells, rows, columns) for name, cells in matrices.items()}

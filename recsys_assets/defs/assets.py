@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -97,13 +98,22 @@ def _results(context: dg.AssetExecutionContext, ctx: Context, parts: list[Part])
     for table in ctx.stage.writes:
         key = dg.AssetKey(table.name)
         if key in context.selected_asset_keys:
+            if ctx.stage.partitioned_by:
+                _describe_partitions(context, ctx, table, parts)
             yield dg.MaterializeResult(
                 asset_key=key,
                 data_version=dg.DataVersion(ctx.folder_store.stamps[table]),
                 metadata=metadata.describe(ctx, table, parts),
-                check_results=[
-                    result
-                    for result in checks.results(ctx, table)
-                    if dg.AssetCheckKey(key, result.check_name) in context.selected_asset_check_keys
-                ],
             )
+        for result in checks.results(ctx, table):
+            if dg.AssetCheckKey(key, str(result.check_name)) in context.selected_asset_check_keys:
+                yield result
+
+
+def _describe_partitions(
+    context: dg.AssetExecutionContext, ctx: Context, table: Table, parts: list[Part]
+) -> None:
+    with suppress(AttributeError):  # an asset that a test calls directly has no run to add this to
+        for part in parts:
+            own = metadata.describe_partition(ctx, table, part)
+            context.add_asset_metadata(own, table.name, part_key(table.split, part))

@@ -47,12 +47,18 @@ def describe(ctx: Context, table: Table, parts: Sequence[Part]) -> dict[str, Any
     }
     if table.has_features:
         result["dagster/column_schema"] = column_schema(table, names)
-    if table.split == "week":
-        ends = [ctx.facts.last_day - 7 * (part or 0) for part in parts]
-        result["dates"] = f"{to_date(min(ends) - 6)} to {to_date(max(ends))}"
     if table in PLOTS and (svg := PLOTS[table](view)):
         image = base64.b64encode(svg.encode()).decode()
         result["plot"] = dg.MetadataValue.md(f"![plot](data:image/svg+xml;base64,{image})")
+    return result
+
+
+def describe_partition(ctx: Context, table: Table, part: Part) -> dict[str, Any]:
+    rows = read_receipt(ctx.folder_store.folder, table, part)["rows"]
+    result: dict[str, Any] = {"dagster/partition_row_count": rows}
+    if table.split == "week" and ctx.facts.has_dates:
+        end = ctx.facts.last_day - 7 * (part or 0)
+        result["dates"] = f"{to_date(end - 6)} to {to_date(end)}"
     return result
 
 

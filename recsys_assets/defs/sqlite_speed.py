@@ -18,6 +18,7 @@ def quick_history() -> Iterator[None]:
     def on_connect(connection: Any, record: Any) -> None:
         if not isinstance(connection, sqlite3.Connection):
             return
+        connection.execute("PRAGMA secure_delete = ON")  # an erased preview must leave no trace
         path = connection.execute("PRAGMA database_list").fetchone()[2]
         if path not in kept and connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
             kept[path] = sqlite3.connect(path, check_same_thread=False)

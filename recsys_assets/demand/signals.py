@@ -43,7 +43,7 @@ def signals(sales: SalesHistory, day: int, category: Array) -> tuple[Array, Colu
     scale = usual + 0.1
     since = {days: sales.ends(day - days) for days in (1, 2, 4, 7, 91)}
     usual_price = sales.price(since[91], now)
-    by_category = [np.bincount(category, values)[category] for values in (weekly[0], usual)]
+    category_lift = ratio(np.bincount(category, weekly[0]), np.bincount(category, usual))[category]
     features = {
         "usual": usual,
         "days_on_sale": np.minimum(first, 7 * 8),
@@ -52,11 +52,11 @@ def signals(sales: SalesHistory, day: int, category: Array) -> tuple[Array, Colu
         "peak": weekly[:13].max(axis=0) / scale,
         "median": np.median(weekly[:9], axis=0) / scale,
         "units_per_purchase": ratio(
-            *(sales.between(c, since[91], now) for c in ("units", "purchases"))
+            sales.between("units", since[91], now), sales.between("purchases", since[91], now)
         ),
         "category_lift": segments.only(
             category > 0,
-            ratio(*by_category) / ratio(weekly[0].sum(keepdims=True), usual.sum(keepdims=True)),
+            category_lift / ratio(weekly[0].sum(keepdims=True), usual.sum(keepdims=True)),
         ),
         **{f"mean_{half_life}": mean / scale for half_life, mean in means.items()},
         **{f"week_{week}": weekly[week] / scale for week in range(4)},

@@ -83,7 +83,7 @@ def _readings(sheet: Sheet, timezone: str | None) -> dict[str, Moments]:
 
 
 def _parse(text: pd.Series, timezone: str | None) -> pd.Series:
-    """Wall-clock times: an offset is the shop's own, unless it is UTC and the shop's zone is set."""
+    """Wall-clock times. An offset is the shop's own, but UTC moves into the shop's zone."""
     local = text.where(text.str.match(COMPLETE)).str.replace(ZONE, r"\1", regex=True)
     times = pd.to_datetime(local, format="mixed", errors="coerce", utc=True).dt.as_unit("s")
     in_utc = text.str.contains(UTC)

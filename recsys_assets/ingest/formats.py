@@ -2,7 +2,6 @@
 
 import csv
 import io
-import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,6 +22,8 @@ from recsys_assets.ingest import limits
 TEXT = (".csv", ".tsv", ".txt")
 EXCEL = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 PARQUET = (".parquet", ".pq")
+DELIMITERS = ",;\t|"
+Fit = Callable[[Sequence[str]], int]  # how many of the wanted columns a row names
 HEAD_ROWS = 50
 HEAD_BYTES = 1 << 17  # no more than the csv module's field limit
 
@@ -40,13 +41,13 @@ def is_readable(path: Path) -> bool:
     return Path(path.name.lower().removesuffix(".gz")).suffix in (*TEXT, *EXCEL, *PARQUET)
 
 
-def open_grids(path: Path, name: str, encoding: str | None) -> list[Grid]:
+def open_grids(path: Path, name: str, encoding: str | None, fit: Fit) -> list[Grid]:
     """One grid for each worksheet, and one for any other file."""
     if path.suffix.lower() in PARQUET:
         return [_parquet_grid(path, name)]
     if path.suffix.lower() in EXCEL:
         return _excel_grids(path, name)
-    return [_text_grid(path, name, encoding)]
+    return [_text_grid(path, name, encoding, fit)]
 
 
 def frame_grid(frame: pd.DataFrame, name: str) -> Grid:
@@ -92,21 +93,7 @@ def _open(path: Path) -> pa.NativeFile:
     return pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else None)
 
 
-def _sniff_delimiter(text: str) -> str:
-    import duckdb  # only runs that meet a new file pay for the import
-
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as database:
-        sample = Path(folder, "sample.csv")
-        sample.write_text(text, "utf-8")
-        options = "all_varchar = true, null_padding = true, ignore_errors = true, quote = '\"'"
-        try:
-            found = database.execute(f"FROM sniff_csv(?, {options})", [str(sample)]).fetchall()
-        except duckdb.Error as error:
-            raise ValueError("it is not delimited text") from error
-    return found[0][0]
-
-
-def _text_grid(path: Path, name: str, encoding: str | None) -> Grid:
+def _text_grid(path: Path, name: str, encoding: str | None, fit: Fit) -> Grid:
     with _open(path) as stream:
         start = stream.read(HEAD_BYTES)
     whole_lines = start[: start.rfind(b"\n") + 1 or None]
@@ -116,9 +103,10 @@ def _text_grid(path: Path, name: str, encoding: str | None) -> Grid:
     )
     detected = encoding or _detect_encoding(sample, candidates or ["utf_8", "cp1252"])
     text = io.TextIOWrapper(io.BytesIO(start), detected, errors="replace").read().lstrip("\ufeff")
-    delimiter = _sniff_delimiter(text)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter)
-    head = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS + 1)]
+    # The header's names settle the delimiter. A sniffer goes by the cells, and notes mislead it.
+    heads = {delimiter: _head(text, delimiter) for delimiter in DELIMITERS}
+    delimiter = max(heads, key=lambda d: max((fit(row) for row, _ in heads[d]), default=0))
+    head = heads[delimiter]
 
     def batches(header: int, wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
         if header < len(head) - 1:
@@ -127,6 +115,12 @@ def _text_grid(path: Path, name: str, encoding: str | None) -> Grid:
             yield from _text_batches(path, name, transcode, delimiter, len(row), line, wanted)
 
     return Grid(name, [row for row, _ in head[:HEAD_ROWS]], batches, delimiter)
+
+
+def _head(text: str, delimiter: str) -> list[tuple[list[str], int]]:
+    """The first rows, each with the line on which it ends."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter)
+    return [(row, reader.line_num) for row in islice(reader, HEAD_ROWS + 1)]
 
 
 def _text_batches(

@@ -23,7 +23,9 @@ UNREADABLE = (OSError, ValueError, pa.ArrowException, CalamineError, csv.Error, 
 def parse_file(path: Path, name: str, kind: FileKind, settings: Settings) -> list[Sheet]:
     chosen = {str(role): column for role, column in settings.columns.items()}
     try:
-        grids = open_grids(path, name, settings.encoding)
+        grids = open_grids(
+            path, name, settings.encoding, lambda row: len(roles.match(row, kind, chosen))
+        )
         # A workbook may hold notes and summaries beside its data.
         fitting = [
             grid
@@ -57,8 +59,11 @@ def parse_grid(grid: Grid, kind: FileKind, settings: Settings) -> Sheet:
         if role in ID_ROLES:
             sheet.values[role] = tidy_ids(sheet, role)
     if kind is roles.LOG and _items_are_names(sheet):
-        for by_role in (sheet.columns, sheet.values, codes):
-            by_role["name"] = by_role.pop("item")
+        sheet.columns["name"], sheet.values["name"] = (
+            sheet.columns.pop("item"),
+            sheet.values.pop("item"),
+        )
+        codes["name"] = codes.pop("item")
     return sheet
 
 
@@ -68,5 +73,5 @@ def _items_are_names(sheet: Sheet) -> bool:
     return (
         bare
         and "name" not in sheet.columns
-        and to_mask(pc.match_substring(sheet.values["item"], " ")).any()
+        and pc.any(pc.match_substring(sheet.values["item"], " ")).as_py()
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 from recsys_assets.errors import InputError
 
@@ -84,7 +84,7 @@ EXPORT_MARKS = {
 }
 
 
-@cache
+@lru_cache(1024)
 def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 

@@ -1,5 +1,6 @@
 """Tells overlapping exports of one shop from parts that add up, and lets the later export win."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,7 +33,7 @@ class Export:
     def rows_on(self, days: Array) -> Array:
         return np.flatnonzero(np.isin(self.moments.day, days)[self.sheet.codes("date")])
 
-    def keys(self, rows: Array, roles: list[str], timed: bool) -> Array:
+    def keys(self, rows: Array, roles: Sequence[str], timed: bool) -> Array:
         """One hash for each row, of its day and these roles; equal across files."""
         dates = self.sheet.codes("date")[rows]
         parts = {"day": self.moments.day[dates], "minute": self.moments.second[dates] // 60 * timed}

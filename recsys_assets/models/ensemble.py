@@ -55,19 +55,20 @@ class Ensemble:
         return dict(sorted(gains.items(), key=lambda pair: -pair[1]))
 
     def write(self, ctx: Context, table: Table) -> None:
-        files = [f"assets/{table.name}/{number:02d}.ubj" for number in range(len(self.members))]
-        for file, member in zip(files, self.members, strict=True):
+        blank: dict[str, Any] = {"file": None, "share": 1, "rounds": 0, "validation_score": np.nan}
+        rows = []
+        for number, member in enumerate(self.members):
+            file = f"assets/{table.name}/{number:02d}.ubj"
             ctx.store.write_file(file, bytes(member.booster.save_raw("ubj")))
-        rows = [
-            (file, m.share, m.booster.num_boosted_rounds(), m.validation_score)
-            for file, m in zip(files, self.members, strict=True)
-        ]
-        names = ("file", "share", "rounds", "validation_score")
+            values = (
+                file,
+                member.share,
+                member.booster.num_boosted_rounds(),
+                member.validation_score,
+            )
+            rows.append(dict(zip(blank, values, strict=True)))
         described = {"method": self.method, "note": self.note}
-        records = [
-            described | dict(zip(names, row, strict=True)) for row in rows or [(None, 1, 0, np.nan)]
-        ]
-        ctx.write(table, pa.Table.from_pylist(records))
+        ctx.write(table, pa.Table.from_pylist([described | row for row in rows or [blank]]))
 
     @classmethod
     def read(cls, ctx: Context, table: Table) -> Self:

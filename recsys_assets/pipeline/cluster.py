@@ -75,7 +75,7 @@ class ClusterWorkers:
                 f"No Dask scheduler answers at {self.address} ({error}). Start one, or remove "
                 "the setting `scheduler` to run on this machine."
             ) from error
-        with client:
+        with client, client.as_current():
             try:
                 client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
             except TimeoutError as error:

@@ -63,7 +63,7 @@ class Teacher:
         weeks = self.past_weeks()
         hits = sum(int(week.rows["label"].sum()) for week in weeks)
         if len(weeks) < LEAST_WEEKS or hits < LEAST_HITS:
-            why = f"{len(weeks)} weeks with {hits} foreseeable purchases are too few to train a ranker"
+            why = f"{len(weeks)} weeks with {hits} foreseeable purchases are too few for a ranker"
             return Ensemble(simple.METHODS[0], note=f"Lists use the {simple.METHODS[0]}: {why}.")
         recent = weeks[: max(round(len(weeks) * VALIDATION_SHARE), 1)]
         rng = np.random.default_rng(self.settings.seed)
@@ -82,7 +82,8 @@ class Teacher:
         score = _mean([self.judge(Ensemble("", [Member(trial)]), week) for week in recent])
         others = {m: _mean([week.simple_scores[m] for week in recent]) for m in simple.METHODS}
         rival = max(others, key=others.__getitem__)
-        result = f"MAP@12 {score:.4f} against {others[rival]:.4f} for '{rival}' on {len(recent)} held-out week(s)"
+        result = f"MAP@12 {score:.4f} against {others[rival]:.4f} for '{rival}'"
+        result += f" on {len(recent)} held-out week(s)"
         if score <= others[rival]:
             return Ensemble(
                 rival, note=f"Lists use '{rival}', since the ranker did not beat it: {result}."

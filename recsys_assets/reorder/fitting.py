@@ -57,7 +57,7 @@ def fit(
     ctx: Context, table: Table, rows_of_layer: Callable[[Context, int], Rows], recipe: Recipe
 ) -> list[Member]:
     layer = ctx.arrays(table, ["layer"])["layer"]
-    layers, rows = [int(n) for n in np.unique(layer) if n], np.count_nonzero(layer)
+    layers, rows = [int(n) for n in np.unique(layer) if n], int(np.count_nonzero(layer))
     names = rows_of_layer(ctx.shards()[0], layers[-1]).inputs.names
     names = [name for name in names if not re.match(recipe.skips, name)]
     hashes = hash_text(ctx.read(USERS, ["user_id"])["user_id"])

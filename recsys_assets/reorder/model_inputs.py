@@ -49,5 +49,5 @@ def item_features(ctx: Context, layer: int) -> Columns:
 
 
 def _split(ctx: Context, table: Table, layer: int, **where: int) -> tuple[Columns, Columns]:
-    features = ctx.arrays(table, layer=layer, **where)
+    features = ctx.arrays(table, None, layer=layer, **where)
     return {name: features.pop(name) for name in table.columns}, features

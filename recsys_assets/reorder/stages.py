@@ -133,7 +133,7 @@ def reorder_models(ctx: Context) -> None:
     from recsys_assets.reorder import fitting
 
     if why := fitting.why_too_thin(ctx, t.USER_ITEM_FEATURES):
-        note = f"Baskets use each item's recent purchase rate, since a model cannot learn reordering: {why}."
+        note = f"Baskets use recent purchase rates, since no model can learn reordering: {why}."
         return Ensemble("purchase rate", note=note).write(ctx, t.REORDER_MODELS)
     recipe = PRESETS[ctx.settings.preset].reorder
     members = fitting.fit(ctx, t.USER_ITEM_FEATURES, model_inputs.reorder_rows, recipe)

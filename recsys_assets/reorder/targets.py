@@ -79,4 +79,4 @@ def _days_per_layer(known: Columns, facts: Facts, preset: Preset) -> int:
     repeat_days = np.sort(known["day"][known["order_number"] > 1])
     since = (facts.last_day - 7 * weeks * preset.layers[1]).astype(repeat_days.dtype)
     visits = len(repeat_days) - np.searchsorted(repeat_days, since)
-    return 7 * int(weeks[min(np.searchsorted(visits, ENOUGH_TARGETS), len(weeks) - 1)])
+    return 7 * int(weeks[min(int(np.searchsorted(visits, ENOUGH_TARGETS)), len(weeks) - 1)])

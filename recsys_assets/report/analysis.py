@@ -1,6 +1,7 @@
 """The patterns behind the reorder method, counted shard by shard."""
 
 from collections import defaultdict
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -38,10 +39,7 @@ def analyse(ctx: Context) -> dict[str, Any]:
         np.bincount(category, sums[name] * (category > 0)) for name in ("lines", "reorders")
     ]
     ends = [
-        *(
-            f"\u2013{n - 1}" if n - 1 > low else ""
-            for low, n in zip(ORDER_BANDS, ORDER_BANDS[1:], strict=False)
-        ),
+        *(f"\u2013{n - 1}" if n - 1 > low else "" for low, n in pairwise(ORDER_BANDS)),
         "+",
     ]
     overdue = ["less", *(f"{days:+d}".replace("+0", "0") for days in OVERDUE_BANDS)]

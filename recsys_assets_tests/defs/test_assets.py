@@ -41,8 +41,9 @@ def test_definitions_load_with_every_promised_asset_described(shop):
 def test_an_asset_function_can_be_called_directly(rerun):
     (rerun.folder.assets / "quotient.parquet").unlink()
     quotient = definitions_for(rerun.folder).resolve_assets_def("quotient")
-    (result,) = quotient(dg.build_asset_context(), **resources_for(rerun.folder, []))
+    result, check = quotient(dg.build_asset_context(), **resources_for(rerun.folder, []))
     assert result.metadata["dagster/row_count"] == len(rerun.asset("quotient")) > 0
+    assert check.passed
     assert "Product 0" in result.metadata["preview"].value
 
 
@@ -69,7 +70,7 @@ def test_some_partitions_after_new_data_never_blend_with_the_old(rerun, log):
     rerun.put({"more.csv": log_of(("2024-05-20", "aaron", "i00"))})
     materialize(rerun, "tag:step=weeks", "000", "009")
     materialize(
-        rerun, "quotient or trending_items or purchase_scores or trending_lists", "00", "00"
+        rerun, ["quotient", "trending_items", "purchase_scores", "trending_lists"], "00", "00"
     )
     with pytest.raises(dg.Failure, match=r"trending_lists \[01\] is out of date"):
         materialize(rerun, "trending_export")
@@ -85,7 +86,7 @@ def test_a_failed_check_blocks_the_export(rerun, monkeypatch):
 
     monkeypatch.setattr(selection, "best_baskets", broken)
     (rerun.folder.assets / "baskets" / "00.parquet").unlink()
-    result = materialize(rerun, "baskets or baskets_export", "00", "01", raise_on_error=False)
+    result = materialize(rerun, ["baskets", "baskets_export"], "00", "01", raise_on_error=False)
     assert [(c.check_name, c.passed) for c in result.get_asset_check_evaluations()] == [
         ("probabilities_within_0_and_1", False)
     ]

@@ -18,7 +18,8 @@ DAY = "2024-03-09"
 
 
 def shopify(order, email, status, item, when=f"{DAY} 10:00:00 -0500", sku=None, note=""):
-    return f'{order},{email},{status},{when},1,Nice {item},9.5,{item if sku is None else sku},,"{note}"\n'
+    sku = item if sku is None else sku
+    return f'{order},{email},{status},{when},1,Nice {item},9.5,{sku},,"{note}"\n'
 
 
 @pytest.fixture
@@ -76,7 +77,8 @@ def test_woocommerce_export(shop):
         "Order Number,Order Status,Order Date,Email (Billing),Customer User ID,SKU,Item Name,"
         "Quantity (- Refund),Item Cost\n"
         f"7,Completed,{DAY} 23:30,a@x.org,0,A,Apple,2,1.5\n7,Completed,{DAY} 23:30,a@x.org,0,,,,\n"
-        f"8,Failed,{DAY} 23:31,b@x.org,0,B,Bean,1,2\n9,Processing,{DAY} 23:32,c@x.org,0,C,Corn,1,2\n"
+        f"8,Failed,{DAY} 23:31,b@x.org,0,B,Bean,1,2\n"
+        f"9,Processing,{DAY} 23:32,c@x.org,0,C,Corn,1,2\n"
     )
     shop.put({"orders.csv": text}).run("trending")
     assert shop.purchases() == [("a@x.org", "A"), ("c@x.org", "C")]

@@ -96,7 +96,8 @@ def test_unfit_clusters_are_refused_before_any_work(cluster, shop, log, impatien
     for preload, words in (
         ("import recsys_assets; recsys_assets.__version__ = '0.0.1'", "has recsys-assets 0.0.1"),
         (
-            f"import os; e = os.path.exists; os.path.exists = lambda p: {str(shop.path)!r} not in str(p) and e(p)",
+            "import os; e = os.path.lexists\n"
+            f"os.path.exists = lambda p: {str(shop.path)!r} not in str(p) and e(p)",
             "cannot write to the data folder",
         ),
     ):

@@ -1,10 +1,13 @@
 """Every published feature, worked by hand for one small shop."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from recsys_assets.exports.readable import readable
+from recsys_assets.reorder.presets import PRESETS, STANDARD
 from recsys_assets.storage import tables as t
 from recsys_assets.storage.table import arrays
 from recsys_assets_tests.shops import Shop, in_memory, instacart_files, log_of
@@ -192,7 +195,8 @@ def test_no_feature_changes_when_the_targets_basket_does(features, tmp_path):
     assert changed[t.USER_ITEM_FEATURES].query("layer == 1")["label"].tolist() == [0, 1, 1, 1]
 
 
-def test_on_a_dated_log_a_layer_sees_nothing_after_its_day(log):
+def test_on_a_dated_log_a_layer_sees_nothing_after_its_day(log, monkeypatch):
+    monkeypatch.setitem(PRESETS, "standard", replace(STANDARD, thin_below=0))  # it goes by label
     late = log["date"] > "2024-05-12"
     swapped = log.assign(item_id=log["item_id"].mask(late, "i00"), item_name=None, category="x")
     runs = [in_memory(each.assign(category="x")) for each in (log, swapped)]

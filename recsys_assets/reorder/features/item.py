@@ -109,7 +109,7 @@ def published_counts(sums: Columns, catalogue: Columns) -> Columns:
 
 def spreads(histograms: Columns, items: int) -> Columns:
     """From histograms sorted by distribution, item and value."""
-    columns = {}
+    columns: Columns = {}
     for number, distribution in enumerate(DISTRIBUTIONS):
         cells = rows_of(histograms, histograms["distribution"] == number)
         found = _statistics(cells, items, population=distribution == "onb_diff")

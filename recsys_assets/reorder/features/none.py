@@ -35,7 +35,8 @@ def expected_reorders(scene: Scene, candidates: Columns) -> Columns:
 
 @NONE.group("published")
 def all_statistics(scene: Scene, candidates: Columns) -> Columns:
-    history, columns = scene.history, {}
+    history = scene.history
+    columns: Columns = {}
     for name, values in candidates.items():
         if not name.startswith(UNAGGREGATED):
             columns |= describe(name + "_{}", values, history.pair_starts, *FIVE)

@@ -106,7 +106,7 @@ def orders_at_the_targets_time(scene: Scene) -> Columns:
 @USER.group("published")
 def repeats_of_previous_orders(scene: Scene) -> Columns:
     history, orders = scene.history, scene.history.orders
-    columns = {}
+    columns: Columns = {}
     for window in range(1, 6):
         share = ratio(history.per_order(history.gap_orders <= window), orders["size"])
         share = only(orders["order_number"] > 1, share)
@@ -127,7 +127,8 @@ def time_slots(scene: Scene) -> Columns:
         for at, name in enumerate(DAYPARTS)
     }
     both = {f"{dow}_{part}": days[dow] * parts[part] for dow in days for part in parts}
-    purchases, columns = history.per_user(orders["size"]), {}
+    purchases = history.per_user(orders["size"])
+    columns: Columns = {}
     for kind, slots in (("dow", days), ("daypart", parts), ("dow_daypart", both)):
         for slot, inside in slots.items():
             count = history.per_user(orders["size"] * inside)
@@ -139,7 +140,8 @@ def time_slots(scene: Scene) -> Columns:
 @USER.group("published")
 def name_flags(scene: Scene) -> Columns:
     history, pairs = scene.history, scene.history.pairs
-    purchases, columns = history.per_user(history.orders["size"]), {}
+    purchases = history.per_user(history.orders["size"])
+    columns: Columns = {}
     for name, flag in scene.catalogue.items():
         if name.startswith("item_is_"):
             count = segments.total(pairs.count * flag[pairs.item], history.pair_starts)
