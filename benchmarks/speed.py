@@ -130,6 +130,7 @@ def competition():
     arguments = ("run", "reorder", "--set=preset=competition")
     folder = from_scratch(data_set("instacart"))
     cost = measure(sys.executable, "-c", script, *arguments, "--data", folder)
+    print(cost.stages())
     report("`competition`, full size, one model of 3 rounds each", cost)
 
 

@@ -1,6 +1,8 @@
 """The `recsys` command. Each command imports what it needs, so that --help answers at once."""
 
+import io
 import sqlite3
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -50,6 +52,8 @@ class Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Turn the purchases in DATA/raw into recommendations, baskets and demand in DATA/exports."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # cron's locale may lack a name's letters
 
 
 @main.command()

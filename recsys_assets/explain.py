@@ -78,14 +78,19 @@ def _drivers(
         return {}
     matrix, names = inputs.matrix(model.names)[shown], model.names
     pushes = model.contributions(matrix) * (matrix > MISSING / 2)
-    return {
-        int(key): [
-            f"{in_words(names[at])}: {_number(values[at])}"
-            for at in np.argsort(-push)[:DRIVERS]
-            if push[at] > 0
-        ]
-        for key, values, push in zip(item[shown], matrix, pushes, strict=True)
-    }
+    rows = zip(item[shown], matrix, pushes, strict=True)
+    return {int(key): _phrases(names, values, push) for key, values, push in rows}
+
+
+def _phrases(names: list[str], values: Array, push: Array) -> list[str]:
+    """One for each kind of feature, since the same count at three half-lives is one reason."""
+    by_kind: dict[str, str] = {}
+    for at in np.argsort(-push)[: np.count_nonzero(push > 0)]:
+        words = in_words(names[at])
+        by_kind.setdefault(words.partition(" (")[0], f"{words}: {_number(values[at])}")
+        if len(by_kind) == DRIVERS:
+            break
+    return list(by_kind.values())
 
 
 def _number(value: float) -> str:

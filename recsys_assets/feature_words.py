@@ -15,7 +15,7 @@ STATISTICS = {
 # A pattern for the names, and the words. A statistic or `_n5` in a name is taken out beforehand.
 WORDS = {
     # The ranker
-    "own_score": "their own recent purchases of it",
+    "own_score": "their purchases of it (weighted by its sales)",
     "together_score": "how often it is bought with their items",
     "similar_score": "how often similar customers buy it",
     "variant_score": "its sales as a variant of their items",

@@ -18,7 +18,9 @@ MODULE = "recsys_assets.definitions"
 def start_ui(data: Path | None, port: int) -> None:
     folder = Folder(data)
     load_settings(folder.path)
-    environment = os.environ | _environment(folder)
+    # Dagster warns about its own command's name and its own use of a parameter.
+    quiet = {"PYTHONWARNINGS": "ignore:Function `dev_command`,ignore:Parameter `owners`"}
+    environment = quiet | os.environ | _environment(folder)
     say(f"Starting the Dagster UI at http://127.0.0.1:{port} (Ctrl-C ends it).")
     command = ["-m", "dagster", "dev", "-m", MODULE, "--host", "127.0.0.1", "--port", str(port)]
     os.chdir(folder.dagster_home)  # or Dagster warns about a dagster.yaml in the current folder

@@ -11,10 +11,12 @@ from recsys_assets.commands.terminal import say
 from recsys_assets.errors import InputError
 from recsys_assets.ingest.raw_files import visible_files
 from recsys_assets.pipeline.graph import GOALS
+from recsys_assets.settings import FILE_NAME
 from recsys_assets.storage.folder import Folder
 
 LOG_NAME = "complete_journey.parquet"
 LARGEST_COUNT = 100
+SETTINGS = "backtest_purchases = 120_000  # a small sample keeps the demo short\n"
 
 
 def run_demo(data: Path, overrides: list[str]) -> None:
@@ -36,6 +38,8 @@ def write_demo_data(folder: Folder) -> None:
     if not (folder.raw / LOG_NAME).exists():
         with folder.replacing(folder.raw / LOG_NAME, durable=True) as draft:
             demo_log().to_parquet(draft, index=False)
+        if not (folder.path / FILE_NAME).exists():
+            (folder.path / FILE_NAME).write_text(SETTINGS)
 
 
 def demo_log() -> pd.DataFrame:

@@ -51,11 +51,11 @@ def forget_excluded_users(instance: dg.DagsterInstance, store: FolderStore) -> N
     if not raw.by_purpose["excluded_users"] or state.items() <= read_record(record).items():
         return
     cells = set(map(markdown_text, SheetCache(raw, store.settings).excluded.to_pylist()))
-    for name, table in TABLES.items():
-        if "user" in table.columns and (runs := _runs_showing(instance, name, cells)):
-            for run_id in runs:
-                instance.delete_run(run_id)
-            instance.wipe_assets([dg.AssetKey(name)])
+    with_users = [name for name, table in TABLES.items() if "user" in table.columns]
+    showing = {name: runs for name in with_users if (runs := _runs_showing(instance, name, cells))}
+    for run_id in set().union(*showing.values()):
+        instance.delete_run(run_id)
+    instance.wipe_assets(list(map(dg.AssetKey, showing)))  # each keeps a copy of its latest event
     store.folder.write_record(record, state)
 
 

@@ -9,12 +9,13 @@ import dagster as dg
 
 from recsys_assets.exports.readable import readable
 from recsys_assets.facts import to_date
+from recsys_assets.feature_words import in_words
 from recsys_assets.pipeline.context import Context
 from recsys_assets.pipeline.stored import reader
 from recsys_assets.privacy import mask
 from recsys_assets.report.plots import PLOTS
 from recsys_assets.storage import parquet
-from recsys_assets.storage.columns import COLUMNS, FEATURE
+from recsys_assets.storage.columns import COLUMNS, FLOAT, Column
 from recsys_assets.storage.store import Part, asset_path, parts_of, read_receipt
 from recsys_assets.storage.table import Table
 
@@ -22,7 +23,10 @@ PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 6, 10, 80
 
 
 def column_schema(table: Table, names: Sequence[str]) -> dg.TableSchema:
-    described = {name: COLUMNS[name] if name in table.columns else FEATURE for name in names}
+    described = {
+        name: COLUMNS[name] if name in table.columns else Column(FLOAT, in_words(name))
+        for name in names
+    }
     return dg.TableSchema(
         [dg.TableColumn(name, str(c.type), c.description) for name, c in described.items()]
     )

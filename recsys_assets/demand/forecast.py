@@ -2,7 +2,7 @@
 
 import numpy as np
 import xgboost
-from scipy import optimize, stats
+from scipy import stats
 
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Array, Columns
@@ -15,6 +15,7 @@ from recsys_assets.sales_history import SalesHistory
 
 MOST_WEEKS, LEAST_WEEKS, WARM_UP_DAYS = 26, 4, 28
 LEAST_ROWS, ROWS_PER_WEEK = 2_000, 12_000
+ROWS_PER_BAND = 15
 ROUNDS = 150
 PARAMETERS = {
     "objective": "count:poisson",
@@ -61,7 +62,7 @@ def forecast(
             "weighted mean, corrected by XGBoost",
             _correct(past, now, seed, device),
         )
-    low, high = likely_range(expected, *_dispersion(fitted, past["actual"]))
+    low, high = likely_range(expected, _dispersion(expected, fitted, past["actual"]))
     return {
         "expected_units": expected,
         "low_units": low,
@@ -94,21 +95,25 @@ def _correct(past: Columns, now: Columns, seed: int, device: Device) -> tuple[Ar
     return now["base"] * booster.inplace_predict(new), past["base"] * booster.inplace_predict(old)
 
 
-def _dispersion(expected: Array, actual: Array) -> tuple[float, float]:
-    """a and b in variance = a * mean + b * mean^2, from the errors on past weeks."""
-    if len(expected) < 20:
-        return 1.5, 0.1
-    scale = expected + 1
-    terms = np.stack([expected, expected**2], 1) / scale[:, None] ** 2
-    # A few wild weeks would otherwise widen every item's range.
-    errors = np.minimum((actual - expected) ** 2 / scale**2, 10)
-    (a, b), _ = optimize.nnls(terms, errors)
-    return a, b
+def _dispersion(expected: Array, past_expected: Array, past_actual: Array) -> Array:
+    """Variance over mean, as it was in past weeks for forecasts of each size."""
+    band = np.floor(np.log2(np.maximum(past_expected, 0.1)))
+    points = []
+    for rows in (band == each for each in np.unique(band)):
+        if rows.sum() >= ROWS_PER_BAND:
+            errors = (past_actual[rows] - past_expected[rows]) ** 2 / past_expected[rows]
+            # A few wild weeks would otherwise widen every item's range.
+            points.append(
+                (past_expected[rows].mean(), np.minimum(errors, np.quantile(errors, 0.97)).mean())
+            )
+    if not points:
+        return 1.5 + 0.05 * expected
+    sizes, ratios = np.array(points).T
+    return np.interp(expected, sizes, ratios)
 
 
-def likely_range(expected: Array, a: float, b: float) -> tuple[Array, Array]:
+def likely_range(expected: Array, dispersion: Array | float) -> tuple[Array, Array]:
     """The 10% and 90% points of a negative binomial, widened if need be to hold the mean."""
-    mean = np.maximum(expected.astype(float), 1e-9)
-    p = 1 / np.maximum(a + b * mean, 1.001)
+    mean, p = np.maximum(expected.astype(float), 1e-9), 1 / np.maximum(dispersion, 1.001)
     low, high = (stats.nbinom.ppf(share, mean * p / (1 - p), p) for share in (0.1, 0.9))
     return np.minimum(low, expected), np.maximum(high, expected)

@@ -58,7 +58,7 @@ def _from_reorders(ctx: Context) -> Columns:
         recent += np.bincount(
             lines["item"][lines["order_number"] == latest[lines["user"]]], minlength=items
         )
-    low, high = likely_range(expected, 1, 0)
+    low, high = likely_range(expected, 1)
     return {
         "expected_units": expected,
         "low_units": low,

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from recsys_assets.ingest import limits
 TEXT = (".csv", ".tsv", ".txt")
 EXCEL = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 PARQUET = (".parquet", ".pq")
+NARROW, WIDE = ("utf_8", "cp1252"), ("utf_16", "utf_16_le", "utf_16_be")
 DELIMITERS = ",;\t|"
 Fit = Callable[[Sequence[str]], int]  # how many of the wanted columns a row names
 HEAD_ROWS = 50
@@ -73,11 +75,14 @@ def as_text(values: pa.Array) -> pa.Array:
     return values.cast(pa.string()).fill_null("")
 
 
-def _detect_encoding(sample: bytes, candidates: list[str]) -> str:
-    best = from_bytes(sample, cp_isolation=candidates, threshold=1.0).best()
-    if best is None:
+def _detect_encoding(sample: bytes, candidates: Sequence[str]) -> str:
+    matches = from_bytes(sample, cp_isolation=list(candidates), threshold=math.inf)
+    if not matches:
         raise UnicodeError("it is not in UTF-8, UTF-16 or Windows-1252; see the setting `encoding`")
-    return best.encoding
+    # Any UTF-8 is valid Windows-1252 too, and a few symbols may even look likelier that way.
+    return (
+        "utf_8" if any("utf_8" in m.could_be_from_charset for m in matches) else matches[0].encoding
+    )
 
 
 def _decode(values: pa.Array) -> pa.Array:
@@ -85,7 +90,7 @@ def _decode(values: pa.Array) -> pa.Array:
     accented = values.filter(pc.invert(pc.string_is_ascii(values.view(pa.string())))).to_pylist()
     if not accented:
         return values.view(pa.string())
-    encoding = _detect_encoding(b"\n".join(accented), ["utf_8", "cp1252"])
+    encoding = _detect_encoding(b"\n".join(accented), NARROW)
     return pa.array([value.decode(encoding) for value in values.to_pylist()], pa.string())
 
 
@@ -96,12 +101,11 @@ def _open(path: Path) -> pa.NativeFile:
 def _text_grid(path: Path, name: str, encoding: str | None, fit: Fit) -> Grid:
     with _open(path) as stream:
         start = stream.read(HEAD_BYTES)
-    whole_lines = start[: start.rfind(b"\n") + 1 or None]
-    wide = b"\0" in start  # UTF-16, which Arrow must transcode; other text is split as bytes
-    sample, candidates = (
-        (start, ["utf_16", "utf_16_le", "utf_16_be"]) if wide else (whole_lines, [])
-    )
-    detected = encoding or _detect_encoding(sample, candidates or ["utf_8", "cp1252"])
+    wide = 4 * start.count(0) > len(
+        start
+    )  # Arrow must transcode UTF-16; the rest it splits as bytes
+    sample = start if wide else start[: start.rfind(b"\n") + 1 or None]
+    detected = encoding or _detect_encoding(sample, WIDE if wide else NARROW)
     text = io.TextIOWrapper(io.BytesIO(start), detected, errors="replace").read().lstrip("\ufeff")
     # The header's names settle the delimiter. A sniffer goes by the cells, and notes mislead it.
     heads = {delimiter: _head(text, delimiter) for delimiter in DELIMITERS}

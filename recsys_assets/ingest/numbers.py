@@ -7,7 +7,7 @@ from recsys_assets.compute.kernel import Array
 from recsys_assets.ingest import limits
 from recsys_assets.ingest.sheet import Sheet
 
-DECORATION = "[\\s\u00a0\u202f'\u2019$€£¥₹]|^[A-Z]{3}|[A-Z]{3}$"  # currencies and digit spacing
+DECORATION = "[\\s'\u2019$€£¥₹]|^[A-Z]{3}|[A-Z]{3}$"  # currencies and digit spacing
 SPELLED_WITH = {
     ".": r"[+-]?(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?([eE][+-]?\d+)?",
     ",": r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?",
@@ -30,7 +30,8 @@ def read_numbers(sheet: Sheet, role: str, decimal: str | None) -> Array:
 
 
 def _readings(sheet: Sheet, role: str) -> dict[str, Array]:
-    text = sheet.values[role].to_pandas().str.replace(DECORATION, "", regex=True)
+    text = sheet.values[role].to_pandas().str.normalize("NFKC")
+    text = text.str.replace(DECORATION, "", regex=True)
     text = text.str.replace("\u2212", "-").str.replace(r"^\((.*)\)$|^(.*)-$", r"-\1\2", regex=True)
     readings = {}
     for mark, pattern in SPELLED_WITH.items():

@@ -58,7 +58,7 @@ def analyse(ctx: Context) -> dict[str, Any]:
         and charts.columns(
             overdue,
             ratio(sums["returned"], sums["waiting"], 0),
-            "Days beyond their longest gap so far, from",
+            "Days beyond their longest gap for it (start of each band)",
             charts.percent,
         ),
         "items": _leaders(names, sums["lines"] * items["listable"].to_numpy(), sums["reorders"]),

@@ -71,4 +71,3 @@ COLUMNS = {
     "value": Column(TEXT, "Its text."),
     "json": Column(TEXT, "The record, as JSON."),
 }
-FEATURE = Column(FLOAT, "A model input; see the methods page.")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.storage.columns import COLUMNS, FEATURE
+from recsys_assets.storage.columns import COLUMNS, FLOAT
 
 Split = Literal["shard", "week"]
 
@@ -28,7 +28,7 @@ class Table:
         return self.key + self.values
 
     def field(self, name: str) -> pa.Field:
-        kind = (COLUMNS[name] if name in self.columns else FEATURE).type
+        kind = COLUMNS[name].type if name in self.columns else FLOAT
         # A missing number is NaN, so numeric columns reach numpy without a copy.
         return pa.field(name, kind, nullable=pa.types.is_string(kind))
 

@@ -92,6 +92,11 @@ def test_an_accent_far_into_a_windows_file(tmp_path):
     assert purchases(tmp_path, {"log.csv": text.encode("cp1252")})["item_id"][-1] == "café"
 
 
+@pytest.mark.parametrize("item", ["\u22121", "é", "€", "日本", "😀"])
+def test_a_lone_symbol_in_utf8_is_not_taken_for_windows_text(tmp_path, item):
+    assert purchases(tmp_path, {"log.csv": log_of(("2024-01-01", "u", item))})["item_id"] == [item]
+
+
 def test_a_number_that_fits_both_decimal_marks_needs_the_setting(tmp_path):
     files = {"log.csv": "date;user;item;quantity\n2024-01-01;u;a;1.250\n"}
     with pytest.raises(InputError, match=r"line 2.*decimal"):
