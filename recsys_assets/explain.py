@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from recsys_assets.compute.kernel import Array
 from recsys_assets.errors import InputError
 from recsys_assets.exports.readable import readable
-from recsys_assets.feature_words import in_words
 from recsys_assets.models.ensemble import Ensemble
+from recsys_assets.models.feature_words import in_words
 from recsys_assets.models.inputs import MISSING, Inputs
 from recsys_assets.pipeline.context import Context
 from recsys_assets.recommend.batches import batches, candidates_of

@@ -9,8 +9,8 @@ from recsys_assets import api
 from recsys_assets.cli import GOAL_NAMES
 from recsys_assets.commands.reference import settings_page
 from recsys_assets.errors import InputError
-from recsys_assets.feature_words import in_words
 from recsys_assets.models.ensemble import Ensemble
+from recsys_assets.models.feature_words import in_words
 from recsys_assets.pipeline.graph import GOALS
 from recsys_assets.reorder.model_inputs import none_rows, reorder_rows
 from recsys_assets.storage import tables as t

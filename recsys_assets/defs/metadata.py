@@ -9,7 +9,7 @@ import dagster as dg
 
 from recsys_assets.exports.readable import readable
 from recsys_assets.facts import to_date
-from recsys_assets.feature_words import in_words
+from recsys_assets.models.feature_words import in_words
 from recsys_assets.pipeline.context import Context
 from recsys_assets.pipeline.stored import reader
 from recsys_assets.privacy import mask

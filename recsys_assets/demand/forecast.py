@@ -10,8 +10,8 @@ from recsys_assets.compute.threads import thread_count, thread_stream
 from recsys_assets.demand import signals
 from recsys_assets.facts import Facts
 from recsys_assets.models.inputs import Inputs
-from recsys_assets.pairs import rows_of
-from recsys_assets.sales_history import SalesHistory
+from recsys_assets.purchases.pairs import rows_of
+from recsys_assets.purchases.sales_history import SalesHistory
 
 MOST_WEEKS, LEAST_WEEKS, WARM_UP_DAYS = 26, 4, 28
 LEAST_ROWS, ROWS_PER_WEEK = 2_000, 12_000

@@ -5,7 +5,7 @@ import numpy as np
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import ratio
-from recsys_assets.sales_history import SalesHistory
+from recsys_assets.purchases.sales_history import SalesHistory
 
 WEEKS = 26
 HALF_LIVES = (1, 3, 10)  # weeks

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from recsys_assets import metrics
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.evaluate import metrics
-from recsys_assets.evaluate.metrics import Truth
 from recsys_assets.evaluate.past import Cut
 from recsys_assets.lists.rules import Rules
-from recsys_assets.pairs import by_pair, rows_of
+from recsys_assets.metrics import Truth
+from recsys_assets.purchases.pairs import by_pair, rows_of
 from recsys_assets.recommend.market import Market
 from recsys_assets.recommend.shoppers import Shoppers
 from recsys_assets.recommend.simple import METHODS, simple_lists

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from recsys_assets import metrics
 from recsys_assets.evaluate import backtests as scoring
-from recsys_assets.evaluate import metrics
 from recsys_assets.evaluate.backtests import Scores
 from recsys_assets.evaluate.past import Sample
 from recsys_assets.facts import to_date
 from recsys_assets.pipeline.context import Context
 from recsys_assets.pipeline.stage import stage
-from recsys_assets.sales_history import SalesHistory
+from recsys_assets.purchases.sales_history import SalesHistory
 from recsys_assets.storage.tables import BACKTESTS, DAILY_SALES, ITEMS, ORDERS, PURCHASES, USERS
 from recsys_assets.trending.scores import DECAY_SETTINGS
 

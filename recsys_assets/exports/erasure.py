@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from recsys_assets.exports.files import csv_bytes, write_csv
+from recsys_assets.exports.manifest import correct_rows
 from recsys_assets.storage.folder import Folder
 
 PER_USER = ("trending", "recommendations", "recommendations_wide", "baskets", "next_orders")
@@ -22,10 +23,12 @@ def erase_users(folder: Folder, ids: pa.Array) -> None:
             with path.open(encoding="utf-8") as file:
                 header = file.readline().strip().split(",")
             if header[0] in ("user_id", "customer_id"):
-                write_csv(folder, path, _without(path, header[0], ids))
+                counts: list[int] = []
+                write_csv(folder, path, _without(path, header[0], ids, counts))
+                correct_rows(folder, path.name, sum(counts))
 
 
-def _without(path: Path, user_column: str, ids: pa.Array) -> Iterator[pa.Buffer]:
+def _without(path: Path, user_column: str, ids: pa.Array, counts: list[int]) -> Iterator[pa.Buffer]:
     parse = arrow_csv.ParseOptions(newlines_in_values=True)
     names = arrow_csv.open_csv(path, parse_options=parse).schema.names
     as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
@@ -33,4 +36,6 @@ def _without(path: Path, user_column: str, ids: pa.Array) -> Iterator[pa.Buffer]
         yield csv_bytes(reader.schema.empty_table(), header=True)
         for batch in reader:
             listed = pc.is_in(pc.utf8_ltrim(batch[user_column], "'"), ids)
-            yield csv_bytes(pa.table(batch.filter(pc.invert(listed))), header=False)
+            kept = pa.table(batch.filter(pc.invert(listed)))
+            counts.append(len(kept))
+            yield csv_bytes(kept, header=False)

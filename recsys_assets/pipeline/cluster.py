@@ -38,6 +38,7 @@ class ClusterWorkers:
 
     def map(self, task: ShardTask, shards: Sequence[Context]) -> list[Any]:
         from distributed import KilledWorker, wait
+        from distributed.comm import CommClosedError
 
         sent = [replace(shard, workers=LocalWorkers()) for shard in shards]
         with self.connected() as (client, checked):
@@ -59,7 +60,7 @@ class ClusterWorkers:
                     "A shard killed every worker that tried it. Give the workers more memory, "
                     "or raise `shards` in recsys.toml."
                 ) from error
-            except CancelledError as error:
+            except (CancelledError, CommClosedError) as error:
                 raise RecsysError(f"Lost the Dask scheduler at {self.address}.") from error
 
     @contextmanager

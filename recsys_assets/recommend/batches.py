@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Columns
-from recsys_assets.pairs import rows_of
 from recsys_assets.pipeline.context import Context
+from recsys_assets.purchases.pairs import rows_of
 from recsys_assets.recommend.shoppers import PURCHASE_COLUMNS, USER_COLUMNS, Shoppers
 from recsys_assets.storage.tables import PURCHASES, USERS
 

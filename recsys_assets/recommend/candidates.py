@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from recsys_assets.compute import segments, sparse
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.lists.reasons import Reason
-from recsys_assets.pairs import halving, rows_of
+from recsys_assets.purchases.pairs import halving, rows_of
 from recsys_assets.recommend.market import Market
 from recsys_assets.recommend.shoppers import Shoppers
 

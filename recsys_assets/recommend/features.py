@@ -6,7 +6,7 @@ from recsys_assets.compute import segments, sparse
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import ratio
 from recsys_assets.models.inputs import Inputs
-from recsys_assets.pairs import by_pair, halving
+from recsys_assets.purchases.pairs import by_pair, halving
 from recsys_assets.recommend.candidates import SOURCES
 from recsys_assets.recommend.market import GROUPINGS, Market
 from recsys_assets.recommend.shoppers import Shoppers

@@ -9,17 +9,17 @@ from recsys_assets.compute import segments
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.threads import thread_stream
-from recsys_assets.evaluate.metrics import LIST_LENGTH, Truth, average_precision
 from recsys_assets.lists.rules import Rules
+from recsys_assets.metrics import LIST_LENGTH, Truth, average_precision
 from recsys_assets.models.ensemble import Ensemble, Member
 from recsys_assets.models.training import Batch, TrainingSet
-from recsys_assets.pairs import rows_of
+from recsys_assets.purchases.pairs import rows_of
+from recsys_assets.purchases.sales_history import SalesHistory
 from recsys_assets.recommend import simple
 from recsys_assets.recommend.candidates import candidates
 from recsys_assets.recommend.features import features
 from recsys_assets.recommend.market import Market
 from recsys_assets.recommend.shoppers import Shoppers
-from recsys_assets.sales_history import SalesHistory
 from recsys_assets.settings import Settings
 
 MOST_WEEKS, ENOUGH_ROWS, ENOUGH_HITS = 100, 2_500_000, 150_000

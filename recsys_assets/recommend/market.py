@@ -9,11 +9,11 @@ from scipy.sparse import csr_array
 
 from recsys_assets.compute import sparse
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.pairs import rows_of
 from recsys_assets.pipeline.context import Context
+from recsys_assets.purchases.pairs import rows_of
+from recsys_assets.purchases.sales_history import SalesHistory
 from recsys_assets.recommend import signals
 from recsys_assets.recommend.shoppers import Shoppers
-from recsys_assets.sales_history import SalesHistory
 from recsys_assets.settings import Settings
 from recsys_assets.storage.table import codes_of
 from recsys_assets.storage.tables import CO_PURCHASES, ITEM_SIGNALS, ITEMS, QUOTIENT, SEGMENT_SALES

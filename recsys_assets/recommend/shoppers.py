@@ -7,7 +7,7 @@ import numpy as np
 
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.pairs import Pairs, by_pair, halving, rows_of
+from recsys_assets.purchases.pairs import Pairs, by_pair, halving, rows_of
 
 PURCHASE_COLUMNS = ("user", "item", "day", "price")
 USER_COLUMNS = ("user", "age", "segment")

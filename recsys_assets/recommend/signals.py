@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from recsys_assets.compute import segments, sparse
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import ratio
-from recsys_assets.pairs import halving, rows_of
+from recsys_assets.purchases.pairs import halving, rows_of
+from recsys_assets.purchases.sales_history import SalesHistory
 from recsys_assets.recommend.shoppers import Shoppers
-from recsys_assets.sales_history import SalesHistory
 
 WINDOWS = (1, 3, 7, 14, 28, 91)
 NEIGHBOURS = 24

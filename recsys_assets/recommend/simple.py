@@ -5,7 +5,7 @@ import numpy as np
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.lists.reasons import Reason
 from recsys_assets.lists.rules import Rules
-from recsys_assets.pairs import rows_of
+from recsys_assets.purchases.pairs import rows_of
 from recsys_assets.recommend.market import Market
 from recsys_assets.recommend.shoppers import Shoppers
 from recsys_assets.trending import scores as trending

@@ -7,20 +7,20 @@ from recsys_assets.lists.checks import lists_full_distinct_real
 from recsys_assets.lists.reasons import Reason
 from recsys_assets.lists.rules import RULE_SETTINGS, RULE_TABLES, Rules
 from recsys_assets.models.ensemble import Ensemble
-from recsys_assets.pairs import rows_of
 from recsys_assets.pipeline.context import Context
 from recsys_assets.pipeline.stage import stage
+from recsys_assets.purchases.pairs import rows_of
+from recsys_assets.purchases.sales_history import SalesHistory
+from recsys_assets.purchases.user_sample import rows_of_users, sample_users
 from recsys_assets.recommend import candidates as sources
 from recsys_assets.recommend import signals, simple
 from recsys_assets.recommend.batches import batches, candidates_of, with_real_users
 from recsys_assets.recommend.features import features
 from recsys_assets.recommend.market import MARKET_TABLES, Market, read_catalogue
 from recsys_assets.recommend.shoppers import PURCHASE_COLUMNS, USER_COLUMNS, Shoppers
-from recsys_assets.sales_history import SalesHistory
 from recsys_assets.storage import tables as t
 from recsys_assets.storage.table import arrays
 from recsys_assets.trending.scores import DECAY_SETTINGS
-from recsys_assets.user_sample import rows_of_users, sample_users
 
 SAMPLE_PURCHASES = 3_000_000
 SAMPLE_TABLES = (t.PURCHASES, t.USERS, t.DAILY_SALES, t.ITEMS)

@@ -7,7 +7,7 @@ import numpy as np
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.sampling import draw
-from recsys_assets.pairs import rows_of
+from recsys_assets.purchases.pairs import rows_of
 from recsys_assets.reorder.features.base import Scene
 from recsys_assets.reorder.features.none import NONE
 from recsys_assets.reorder.features.user import USER

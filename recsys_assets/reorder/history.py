@@ -8,7 +8,7 @@ import numpy as np
 
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.pairs import Pairs, rows_of, without_guests
+from recsys_assets.purchases.pairs import Pairs, rows_of, without_guests
 from recsys_assets.reorder.targets import Layer, history_lengths
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.models.inputs import Inputs
-from recsys_assets.pairs import rows_of
 from recsys_assets.pipeline.context import Context
+from recsys_assets.purchases.pairs import rows_of
 from recsys_assets.storage.table import Table
 from recsys_assets.storage.tables import (
     DATETIME_FEATURES,

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Columns
-from recsys_assets.pairs import rows_of
+from recsys_assets.purchases.pairs import rows_of
 
 STATUSES = ("lapsed", "one order", "due", "not due")
 DUE_WITHIN_DAYS = 7

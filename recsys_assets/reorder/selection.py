@@ -9,7 +9,7 @@ import numpy as np
 
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns, kernel
-from recsys_assets.pairs import rows_of
+from recsys_assets.purchases.pairs import rows_of
 
 NONE_ITEM = -1
 _nodes, _weights = np.polynomial.legendre.leggauss(48)

@@ -6,9 +6,9 @@ import pyarrow as pa
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.compute.sampling import draw, hash_text
 from recsys_assets.models.ensemble import Ensemble
-from recsys_assets.pairs import rows_of
 from recsys_assets.pipeline.context import Context
 from recsys_assets.pipeline.stage import stage
+from recsys_assets.purchases.pairs import rows_of
 from recsys_assets.reorder import examples, model_inputs, pooled, selection, targets
 from recsys_assets.reorder.features import date_time, item, succession
 from recsys_assets.reorder.features.base import Scene

@@ -10,7 +10,7 @@ from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.sampling import within_budget
 from recsys_assets.facts import Facts, to_day, weekday
-from recsys_assets.pairs import rows_of
+from recsys_assets.purchases.pairs import rows_of
 from recsys_assets.reorder.presets import Preset
 
 NO_LIMIT = to_day(date.max)

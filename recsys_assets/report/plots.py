@@ -8,8 +8,8 @@ import numpy as np
 from markupsafe import Markup
 
 from recsys_assets.facts import to_date
-from recsys_assets.feature_words import in_words
 from recsys_assets.models.ensemble import Ensemble
+from recsys_assets.models.feature_words import in_words
 from recsys_assets.pipeline.context import Context
 from recsys_assets.report import charts
 from recsys_assets.storage import tables as t

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.pairs import by_pair, rows_of
+from recsys_assets.purchases.pairs import by_pair, rows_of
 from recsys_assets.settings import Settings
 
 DECAY_SETTINGS = ("decay_a", "decay_b", "decay_c", "decay_d", "weeks")

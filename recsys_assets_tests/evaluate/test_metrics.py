@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recsys_assets import api
-from recsys_assets.evaluate import metrics
-from recsys_assets.evaluate.metrics import Truth
+from recsys_assets import api, metrics
+from recsys_assets.metrics import Truth
 
 
 def one_user(metric, said, bought):

@@ -61,6 +61,7 @@ def test_the_refresh_job_from_the_ui_fills_every_partition(shop, page, tmp_path)
         expect(outcome).to_have_text("Success", timeout=240_000)
 
         page.goto(f"http://127.0.0.1:{port}/assets/weekly_sales")
+        page.get_by_text("Show Markdown").last.click()
         plot = page.locator("img[src^='data:image/svg']").first
         expect(plot).to_be_visible(timeout=60_000)
         assert plot.evaluate("image => image.naturalWidth") > 0

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.pairs import halving
+from recsys_assets.purchases.pairs import halving
 from recsys_assets.reorder.history import History
 
 DAYPARTS = ("midnight", "morning", "noon", "night")

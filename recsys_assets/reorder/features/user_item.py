@@ -5,7 +5,7 @@ import numpy as np
 from recsys_assets.compute import segments, sparse
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import only, ratio
-from recsys_assets.pairs import halving
+from recsys_assets.purchases.pairs import halving
 from recsys_assets.reorder.features.base import FIVE, Features, Scene, describe, known
 from recsys_assets.reorder.features.succession import MOST_FROM_ONE_ORDER
 from recsys_assets.reorder.history import History

@@ -9,7 +9,7 @@ import numpy as np
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import ratio
-from recsys_assets.pairs import by_pair, rows_of
+from recsys_assets.purchases.pairs import by_pair, rows_of
 
 LIST_LENGTH = 12
 RESAMPLES = 300

@@ -1,0 +1,1 @@
+"""Views of the purchase log that several methods start from."""
