@@ -11,7 +11,6 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from recsys_assets.compute.device import choose_device
 from recsys_assets.compute.threads import use_threads
@@ -20,6 +19,7 @@ from recsys_assets.evaluate.stages import SECTIONS, backtests, run_backtests
 from recsys_assets.exports import shapes
 from recsys_assets.exports.readable import readable
 from recsys_assets.ingest import assemble, guards
+from recsys_assets.ingest.listings import unavailable_items
 from recsys_assets.ingest.reading import read_frames
 from recsys_assets.pipeline.context import Context
 from recsys_assets.pipeline.graph import TABLES
@@ -95,8 +95,8 @@ def _built(
         warnings.warn(warning, stacklevel=3)
     run = MemoryRun(settings, choose_device(settings.device))
     assemble.write_tables(run.ctx, log)
-    barred = pc.is_in(log.items["item_id"], pa.array(list(map(str, unavailable)), pa.string()))
-    run.ctx.write(t.UNAVAILABLE, run.ctx.read(t.ITEMS, ["item"]).filter(barred))
+    listed = pa.array(list(map(str, unavailable)), pa.string())
+    run.ctx.write(t.UNAVAILABLE, unavailable_items(run.ctx.read(t.ITEMS), listed))
     run.build(table)
     return run.ctx
 

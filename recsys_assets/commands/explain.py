@@ -35,7 +35,7 @@ def explain_user(data: Path | None, user_id: str) -> None:
     say(f"User {user_id}", "bold")
     for heading in SECTIONS:
         if heading not in found or not found[heading].rows:
-            say(f"\n{heading}: none has been built for this user.")
+            say(f"\n{heading}: there is no current one for this user.")
             continue
         say(f"\n{heading} ({found[heading].method})", "bold")
         for row in found[heading].rows:

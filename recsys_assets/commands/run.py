@@ -52,6 +52,8 @@ def _summarise(folder: Folder, outcome: Outcome, seconds: float) -> None:
     say(f"Device: {outcome.device.name} ({outcome.device.reason})")
     if outcome.left_out:
         say(f"Goals left out, since the data has no dates: {', '.join(outcome.left_out)}")
+    if outcome.outdated:
+        say(f"Out of date, since this run left them out: {', '.join(outcome.outdated)}", "yellow")
     entries = {
         name: entry
         for goal in outcome.goals

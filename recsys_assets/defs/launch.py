@@ -12,7 +12,7 @@ from recsys_assets.defs.checks import require_acceptable
 from recsys_assets.defs.instance import LAUNCHED_TAG, drop_killed_runs
 from recsys_assets.defs.resources import DataFolder, GpuResource, resources_for
 from recsys_assets.errors import InputError, RecsysError
-from recsys_assets.exports.manifest import write_manifest
+from recsys_assets.exports.manifest import entries_of, write_manifest
 from recsys_assets.facts import Facts
 from recsys_assets.ingest.raw_files import RawFiles
 from recsys_assets.pipeline.graph import DEFAULT_GOALS, GOALS, STAGE_OF, upstream
@@ -31,6 +31,7 @@ class Outcome:
     goals: list[str]
     left_out: list[str]  # goals that need dates
     built: list[Stage]
+    outdated: list[str]  # other goals whose exports are from earlier data or settings
 
 
 def build_goals(
@@ -54,7 +55,14 @@ def build_goals(
         built += stages
         require_acceptable(view := reader(data.open()))
     write_manifest(folder)
-    return Outcome(view.facts, device, chosen, left_out, built)
+    outdated = [
+        goal
+        for goal, export in GOALS.items()
+        if goal not in chosen
+        and entries_of(folder, export.writes[0])
+        and stale_parts(view.folder_store, export)
+    ]
+    return Outcome(view.facts, device, chosen, left_out, built, outdated)
 
 
 def _out_of_date(store: FolderStore, stages: list[Stage]) -> list[Stage]:

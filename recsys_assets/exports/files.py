@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from recsys_assets.storage.folder import Folder
+from recsys_assets.storage.table import replace_matches
 
 FORMULA = r"^([=+\-@\t\r])"
 # Ids must still join, so +447700900123 and -Nx7 stay: only what could call a function is marked.
@@ -43,6 +44,4 @@ def csv_bytes(table: pa.Table, header: bool) -> pa.Buffer:
 
 def _inert(texts: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
     """A spreadsheet shows a cell that starts with an apostrophe as text."""
-    if not pc.any(pc.match_substring_regex(texts, pattern)).as_py():
-        return texts
-    return pc.replace_substring_regex(texts, pattern, r"'\1")
+    return replace_matches(texts, pattern, r"'\1")

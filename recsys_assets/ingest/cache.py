@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from recsys_assets import __version__
 from recsys_assets.compute.threads import thread_map
-from recsys_assets.ingest import roles
 from recsys_assets.ingest.ids import EXCLUDED
+from recsys_assets.ingest.listings import listed_ids
 from recsys_assets.ingest.parse import parse_file
 from recsys_assets.ingest.raw_files import RawFiles
 from recsys_assets.ingest.roles import FileKind
@@ -22,7 +22,7 @@ from recsys_assets.settings import Settings
 from recsys_assets.storage import parquet
 from recsys_assets.storage.folder import digest_of, file_digest, read_record
 
-PLAIN_FIELDS = ("columns", "rows", "first_row", "export", "delimiter")
+PLAIN_FIELDS = ("columns", "header", "rows", "first_row", "export", "delimiter")
 
 
 class SheetCache:
@@ -33,13 +33,7 @@ class SheetCache:
     @cached_property
     def excluded(self) -> pa.Array:
         """Read afresh in every run, since these ids may be in no cache."""
-        ids = [
-            sheet.values["user"]
-            for path in self.raw.by_purpose["excluded_users"]
-            for sheet in parse_file(path, self.raw.name(path), roles.EXCLUDED_USERS, self.settings)
-        ]
-        listed = pa.chunked_array(ids, pa.string()).combine_chunks()
-        return listed.filter(pc.not_equal(listed, ""))
+        return listed_ids(self.raw, "excluded_users", self.settings)
 
     def load(self, *files: tuple[Path, FileKind]) -> list[list[Sheet]]:
         """Each file's sheets. Their codes stay on disk until they are asked for."""

@@ -50,16 +50,23 @@ def _by_order(rows: Rows, name: str) -> pd.api.typing.SeriesGroupBy:
     return pd.Series(rows[name]).groupby(keys, sort=False)
 
 
-def drop_void_orders(rows: Rows) -> None:
+def drop_void_and_returned(rows: Rows) -> None:
+    """Returns go first: a credit line may carry the void status, or belong to a void order."""
+    if "status" in rows:
+        rows.columns["status"] = _is_void(rows)
+    if "units" in rows:
+        _apply_returns(rows)
+    if "status" in rows:
+        rows.drop("refunded, cancelled or failed", rows.columns.pop("status"))
+
+
+def _is_void(rows: Rows) -> Array:
     """Shopify states an order's status on its first row only, which may be in another file."""
-    if "status" not in rows:
-        return
     void = rows["status"] == VOID
     if void.any() and "order" in rows:
         in_void_order = _by_order(rows, "status").transform("max").to_numpy() == VOID
         void |= (rows["status"] == UNSTATED) & (rows["order"] >= 0) & in_void_order
-    del rows.columns["status"]
-    rows.drop("refunded, cancelled or failed", void)
+    return void
 
 
 def give_orders_one_time(rows: Rows) -> None:
@@ -68,10 +75,8 @@ def give_orders_one_time(rows: Rows) -> None:
         rows.columns["second"] = _by_order(rows, "second").transform("min").to_numpy()
 
 
-def apply_returns(rows: Rows) -> None:
+def _apply_returns(rows: Rows) -> None:
     """A negative quantity cancels that user's latest earlier units of the item."""
-    if "units" not in rows:
-        return
     rows.drop("quantity of 0", rows["units"] == 0)
     if not (returns := rows["units"] < 0).any():
         return

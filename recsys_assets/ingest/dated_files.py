@@ -1,6 +1,7 @@
 """Gathers a dated log's files from raw/, without loading again those that are wholly superseded."""
 
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from recsys_assets import __version__
@@ -14,7 +15,7 @@ from recsys_assets.ingest.sheet import Sheet
 from recsys_assets.ingest.snapshots import SUPERSEDED, Export
 from recsys_assets.storage.folder import digest_of, read_record
 
-EXTRAS = {"items": roles.ITEMS, "users": roles.USERS, "wanted_users": roles.WANTED_USERS}
+EXTRAS = {"items": roles.ITEMS, "wanted_users": roles.WANTED_USERS}
 
 
 def gather(cache: SheetCache) -> tuple[Sources, Facts]:
@@ -59,7 +60,11 @@ def gather(cache: SheetCache) -> tuple[Sources, Facts]:
             count = superseded[key]["rows"]
             facts.files.append(FileFacts(name=raw.name(path), use=SUPERSEDED, rows=count))
             facts.left_out[SUPERSEDED] = facts.left_out.get(SUPERSEDED, 0) + count
-    profiles, wanted = sheets_of(roles.USERS), sheets_of(roles.WANTED_USERS)
+    # A customer list may have both numbers and e-mail addresses; take what the log goes by.
+    by_user = roles.USERS.preferring("user", logs[-1].columns["user"])
+    profiles = list(chain(*cache.load(*((path, by_user) for path in raw.by_purpose["users"]))))
+    facts.files += [sheet.facts(by_user.label) for sheet in profiles]
+    wanted = sheets_of(roles.WANTED_USERS)
     if facts.list_shape == "long":  # Kaggle's customers.csv only describes; a shop's also lists
         wanted += profiles
     return Sources(exports, sheets_of(roles.ITEMS), profiles, wanted), facts

@@ -46,9 +46,8 @@ def read_dated_log(sources: Sources, facts: Facts, settings: Settings) -> Log:
     if (excluded := pc.index(texts["user"], EXCLUDED).as_py()) >= 0:
         rows.drop("excluded user", rows["user"] == excluded)
         listed[excluded] = False
-    cleaning.drop_void_orders(rows)
     item_ids, has_id = attributes.identify_items(rows, texts)
-    cleaning.apply_returns(rows)
+    cleaning.drop_void_and_returned(rows)
     cleaning.give_orders_one_time(rows)
     require_purchases(rows, facts)
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -101,9 +103,7 @@ def _open(path: Path) -> pa.NativeFile:
 def _text_grid(path: Path, name: str, encoding: str | None, fit: Fit) -> Grid:
     with _open(path) as stream:
         start = stream.read(HEAD_BYTES)
-    wide = 4 * start.count(0) > len(
-        start
-    )  # Arrow must transcode UTF-16; the rest it splits as bytes
+    wide = 4 * start.count(0) > len(start)
     sample = start if wide else start[: start.rfind(b"\n") + 1 or None]
     detected = encoding or _detect_encoding(sample, WIDE if wide else NARROW)
     text = io.TextIOWrapper(io.BytesIO(start), detected, errors="replace").read().lstrip("\ufeff")
@@ -115,8 +115,7 @@ def _text_grid(path: Path, name: str, encoding: str | None, fit: Fit) -> Grid:
     def batches(header: int, wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
         if header < len(head) - 1:
             row, line = head[header]
-            transcode = detected if wide or encoding else "utf8"
-            yield from _text_batches(path, name, transcode, delimiter, len(row), line, wanted)
+            yield from _text_batches(path, name, detected, delimiter, len(row), line, wanted)
 
     return Grid(name, [row for row, _ in head[:HEAD_ROWS]], batches, delimiter)
 
@@ -136,13 +135,10 @@ def _text_batches(
     skip: int,
     wanted: Sequence[int],
 ) -> Iterator[Sequence[pa.Array]]:
-    broken = []
+    line = skip + 1
 
     def on_wrong_width(row: arrow_csv.InvalidRow) -> str:
-        if not row.text.strip(f" \t\r\n\x1a{delimiter}"):
-            return "skip"
-        broken.append(row)
-        return "error"
+        return "error" if row.text.strip(f" \t\r\n\x1a{delimiter}") else "skip"
 
     names = [str(index) for index in range(width)]
     options = (
@@ -151,7 +147,9 @@ def _text_batches(
             block_size=limits.ROW_BYTES,
             skip_rows=skip,
             column_names=names,
-            encoding=encoding,
+            encoding="utf8"
+            if encoding == "utf_8"
+            else encoding,  # spelled so, it is not transcoded
         ),
         arrow_csv.ParseOptions(
             delimiter=delimiter,
@@ -160,7 +158,7 @@ def _text_batches(
             invalid_row_handler=on_wrong_width,
         ),
         arrow_csv.ConvertOptions(
-            include_columns=[names[index] for index in wanted],
+            include_columns=[names[index] for index in sorted({*wanted, width - 1})],
             column_types=dict.fromkeys(names, pa.binary()),
         ),
     )
@@ -168,11 +166,13 @@ def _text_batches(
         with _open(path) as stream:
             for blocks, batch in enumerate(arrow_csv.open_csv(stream, *options)):
                 _limit_unpacked(path, name, blocks * limits.ROW_BYTES)
-                yield batch.columns
+                _refuse_swallowed_rows(name, batch[names[-1]], line, delimiter, width)
+                line += len(batch)
+                yield [batch[names[index]] for index in wanted]
     except pa.ArrowInvalid as error:
-        if broken:
+        if broken := re.search(r"Row #(\d+): Expected \d+ columns, got (\d+)", str(error)):
             raise InputError(
-                f"{name}, line {broken[0].number}: {broken[0].actual_columns} fields where the "
+                f"{name}, line {broken[1]}: {broken[2]} fields where the "
                 f"header has {width}. If the file was cut off, export it again; otherwise mend "
                 "or remove that line."
             ) from error
@@ -182,6 +182,22 @@ def _text_batches(
                 "Look for a quotation mark that is never closed."
             ) from error
         raise ValueError("it is not delimited text") from error  # Arrow's words quote the row
+
+
+def _refuse_swallowed_rows(
+    name: str, last: pa.Array, line: int, delimiter: str, width: int
+) -> None:
+    """A quotation mark left open in the last column takes in the rows below, and still parses."""
+    if ord("\n") not in np.frombuffer(last.buffers()[2], np.uint8):
+        return
+    below = pc.replace_substring_regex(last, r"^[^\n]*", "", max_replacements=1)
+    as_wide = pc.match_substring_regex(below, f"([{delimiter}].*){{{min(width - 1, 50)}}}")
+    dated = pc.match_substring_regex(below, r"\d[-/.]\w+[-/.]\d")
+    if (row := pc.index(pc.and_(as_wide, dated), True).as_py()) >= 0:
+        raise InputError(
+            f"{name}, line {line + row}: a quotation mark is never closed, so the rows below it "
+            "would be lost. Close or remove it."
+        )
 
 
 def _limit_unpacked(path: Path, name: str, size: int) -> None:

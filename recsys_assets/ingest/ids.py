@@ -5,10 +5,11 @@ import pyarrow.compute as pc
 
 from recsys_assets.ingest.roles import plain
 from recsys_assets.ingest.sheet import Sheet, to_mask
+from recsys_assets.storage.table import replace_matches
 
 ID_ROLES = ("user", "item", "order")
 # How databases, R and pandas write a missing user. An item may really be called this.
-NOBODY = ["NULL", "null", "\\N", "NA", "N/A", "#N/A", "NaN", "nan", "<NA>"]
+NOBODY = r"null|none|\\N|#?n/?a|nan|<na>|guest|anonymous|-"
 EXCLUDED = "\0excluded"  # stands in for the id of an excluded user, in the cache too
 
 
@@ -25,18 +26,21 @@ def tidy_ids(sheet: Sheet, role: str) -> pa.Array:
         to_mask(pc.match_substring_regex(ids, "\n")),
         "runs over several lines. Look for a quotation mark that is never closed.",
     )
-    if role == "user":
-        guests = ["0"] if plain(sheet.columns[role]) == "customeruserid" else []  # WooCommerce
-        if pc.any(nobody := pc.is_in(ids, pa.array(NOBODY + guests))).as_py():
-            ids = pc.if_else(nobody, "", ids)
-        if pc.any(email := pc.match_substring_regex(ids, "@")).as_py():
-            ids = pc.if_else(email, pc.utf8_lower(ids), ids)
-    return _without_float_tails(ids, sheet.columns[role])
+    if role != "user":
+        ids = replace_matches(ids, r"^\\N$", "")
+        return _without_float_tails(ids) if _all_whole(ids, sheet.columns[role]) else ids
+    woocommerce_guest = "|0" if plain(sheet.columns[role]) == "customeruserid" else ""
+    ids = replace_matches(_without_float_tails(ids), f"(?i)^({NOBODY}{woocommerce_guest})$", "")
+    if pc.any(email := pc.match_substring_regex(ids, "@")).as_py():
+        return pc.if_else(email, pc.utf8_lower(ids), ids)
+    return ids
 
 
-def _without_float_tails(ids: pa.Array, header: str) -> pa.Array:
-    """17850.0 is 17850 in a column of whole numbers, but not beside a version such as 1.5."""
-    if not (pc.any(pc.ends_with(ids, ".0")).as_py() or pc.any(pc.ends_with(ids, ",0")).as_py()):
-        return ids
-    whole = pc.or_(pc.match_substring_regex(ids, r"^(\d+([.,]0)?)?$"), pc.equal(ids, header))
-    return pc.replace_substring_regex(ids, r"[.,]0$", "") if pc.all(whole).as_py() else ids
+def _all_whole(ids: pa.Array, header: str) -> bool:
+    """Beside an item 1.5, the item 1.0 is a version and no float."""
+    whole = pc.match_substring_regex(ids, r"^(\d+([.,]0)?)?$")
+    return bool(pc.all(pc.or_(whole, pc.equal(ids, header))).as_py())
+
+
+def _without_float_tails(ids: pa.Array) -> pa.Array:
+    return replace_matches(ids, r"^(\d+)[.,]0$", r"\1")

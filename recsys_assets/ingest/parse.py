@@ -46,6 +46,7 @@ def parse_grid(grid: Grid, kind: FileKind, settings: Settings) -> Sheet:
     sheet = Sheet(
         name=grid.name,
         columns={role: header[index].strip() for role, index in found.items()},
+        header=list(map(roles.plain, header)),
         rows=len(coded[0][1]),
         first_row=at + 2,
         export=roles.export_of(header),

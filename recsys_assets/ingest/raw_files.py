@@ -1,5 +1,6 @@
 """What lies in raw/: each file's purpose, told by its name, and its digest."""
 
+import os
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -28,7 +29,8 @@ def visible_files(folder: Folder) -> list[Path]:
     """Leaves out hidden files, Excel's lock files and markers such as _SUCCESS."""
     return sorted(
         path
-        for path in folder.raw.rglob("*")
+        for parent, _, names in os.walk(folder.raw, followlinks=True)
+        for path in (Path(parent, name) for name in names)
         if path.is_file()
         and not any(part.startswith((".", "~$")) for part in path.relative_to(folder.raw).parts)
         and not (path.name.startswith("_") and not path.suffix)
@@ -88,4 +90,6 @@ def _purpose(path: Path) -> str:
     named = next((p for p, pattern in PURPOSES.items() if re.fullmatch(pattern, stem(path))), "log")
     if named == "text" or path.suffix.lower() in DOCUMENTS:
         return "text"
+    if named in ("excluded_users", "unavailable") and not is_readable(path):
+        raise InputError(f"{path.name} cannot be read, and must not be ignored. Save it as CSV.")
     return named if is_readable(path) else "unreadable"

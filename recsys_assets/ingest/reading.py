@@ -32,6 +32,11 @@ def read_log(cache: SheetCache) -> Log:
     else:
         log = read_dated_log(*dated_files.gather(cache), cache.settings)
     log.facts.warn("files_usable", cache.raw.warnings())
+    if len(cache.excluded) and "excluded user" not in log.facts.left_out:
+        log.facts.notes.append(
+            f"None of the {len(cache.excluded):,} excluded ids has a purchase. If that is a "
+            "surprise, check that they are of the kind in the log's user column."
+        )
     log.facts.exclusions = cache.raw.fingerprint("excluded_users")
     return _inspect(log)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from recsys_assets.errors import InputError
@@ -28,6 +28,9 @@ class FileKind:
     label: str
     names: Mapping[str, str]
     required: Sequence[str]  # "item|name": either will do
+
+    def preferring(self, role: str, column: str) -> "FileKind":
+        return replace(self, names={**self.names, role: f"{plain(column)} {self.names[role]}"})
 
 
 LOG = FileKind(

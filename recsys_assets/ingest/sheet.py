@@ -20,6 +20,7 @@ from recsys_assets.privacy import mask
 class Sheet:
     name: str
     columns: dict[str, str]  # the header of each role's column
+    header: list[str]  # all column names, as `roles.plain` leaves them
     rows: int
     first_row: int  # as a spreadsheet would number it
     export: str  # the shop system that wrote it, if recognised

@@ -1,5 +1,6 @@
 """Tells overlapping exports of one shop from parts that add up, and lets the later export win."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,7 +46,13 @@ class Export:
 
 def resolve(exports: list[Export], today: int) -> None:
     """Mark what each export loses to later ones: those with a later last day, then name."""
-    ranked = sorted(exports, key=lambda e: (e.days[e.days <= today].max(initial=0), e.sheet.name))
+
+    def lateness(export: Export) -> tuple[int, str]:
+        # Without the ending, so that a browser's "orders (1).csv" comes after "orders.csv".
+        name = re.sub(r"\.\w+(\.gz)?$", "", export.sheet.name)
+        return export.days[export.days <= today].max(initial=0), name
+
+    ranked = sorted(exports, key=lateness)
     winners: list[Export] = []
     for older in reversed(ranked):
         for later in winners:
@@ -66,25 +73,27 @@ def _replaced_rows(older: Export, later: Export) -> Array | None:
     if not len(days):
         return None
     shared = older.sheet.values.keys() & later.sheet.values.keys()
-    timed = bool(older.moments.second.any() and later.moments.second.any())
-    line = [
-        role for role in ("user", "order", "item" if "item" in shared else "name") if role in shared
-    ]
-    old_rows, new_rows = older.rows_on(days), later.rows_on(days)
-    if not _mostly_same(older.keys(old_rows, line, timed), later.keys(new_rows, line, timed)):
-        return None
     order = ["order"] if "order" in shared else ["user"]
-    timed = timed and "order" not in shared
+    timed = (
+        bool(older.moments.second.any() and later.moments.second.any()) and "order" not in shared
+    )
+    has_ids = "item" in shared and not any(
+        e.sheet.flags("item", [""]).any() for e in (older, later)
+    )
+    product = "item" if has_ids or "name" not in shared else "name"
+    line = [role for role in ("user", "order", product) if role in shared]
+    old_rows, new_rows = older.rows_on(days), later.rows_on(days)
+    old, new = older.keys(old_rows, line, timed), later.keys(new_rows, line, timed)
+    if not _mostly_same(old, new, rows_repeat=not {"order", "quantity"} <= shared):
+        return None
     known = pd.Index(older.keys(old_rows, order, timed)).isin(later.keys(new_rows, order, timed))
     return old_rows[known]
 
 
-def _mostly_same(old: Array, new: Array) -> bool:
-    counts = pd.concat(
-        [pd.Series(keys).value_counts() for keys in (old, new)], axis=1, join="inner"
-    )
+def _mostly_same(old: Array, new: Array, rows_repeat: bool) -> bool:
+    tallies = [pd.Series(keys).value_counts() for keys in (old, new)]
+    counts = pd.concat(tallies, axis=1, join="inner")
     common = counts.min(axis=1).sum()
     # A file cut between two units of one item has that row on both sides, and nothing else.
-    return 2 * common > min(len(old), len(new)) and (
-        len(counts) > 1 or len(old) == len(new) == common
-    )
+    is_a_cut = rows_repeat and len(counts) == 1 and not len(old) == len(new) == common
+    return 2 * common > min(len(old), len(new)) and not is_a_cut

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from recsys_assets.compute.device import to_arrow
 from recsys_assets.errors import InputError
@@ -10,6 +9,7 @@ from recsys_assets.exports.erasure import erase_users
 from recsys_assets.ingest import assemble, guards, roles
 from recsys_assets.ingest.attributes import look_up
 from recsys_assets.ingest.cache import SheetCache
+from recsys_assets.ingest.listings import listed_ids, unavailable_items
 from recsys_assets.ingest.parse import parse_file
 from recsys_assets.ingest.raw_files import RawFiles
 from recsys_assets.ingest.reading import LOG_SETTINGS, log_fingerprint, read_log, stored_facts
@@ -61,14 +61,8 @@ def unavailable(ctx: Context) -> None:
     """The items in raw/unavailable.csv. No model depends on it."""
     raw = RawFiles(ctx.folder_store.folder)
     ctx.folder_store.set_source("unavailable", raw.fingerprint("unavailable"))
-    listed = [
-        sheet.values["item"]
-        for path in raw.by_purpose["unavailable"]
-        for sheet in parse_file(path, raw.name(path), roles.UNAVAILABLE, ctx.settings)
-    ]
-    ids = pa.chunked_array(listed, pa.string()).combine_chunks()
-    items = ctx.read(ITEMS, ["item", "item_id"])
-    ctx.write(UNAVAILABLE, items.filter(pc.is_in(items["item_id"], ids)).select(["item"]))
+    listed = listed_ids(raw, "unavailable", ctx.settings)
+    ctx.write(UNAVAILABLE, unavailable_items(ctx.read(ITEMS), listed))
 
 
 @stage(ITEM_DETAILS, reads=[ITEMS], settings=["wide_columns", "columns", "encoding"])

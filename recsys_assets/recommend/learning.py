@@ -66,17 +66,8 @@ class Teacher:
             why = f"{len(weeks)} weeks with {hits} foreseeable purchases are too few for a ranker"
             return Ensemble(simple.METHODS[0], note=f"Lists use the {simple.METHODS[0]}: {why}.")
         recent = weeks[: max(round(len(weeks) * VALIDATION_SHARE), 1)]
-        rng = np.random.default_rng(self.settings.seed)
-        kept = [(w.rows["label"] > 0) | (rng.random(len(w.matrix)) * THINNING < 1) for w in weeks]
-        batches = [
-            Batch(w.matrix[k], w.rows["label"][k], np.full(k.sum(), n), np.full(k.sum(), THINNING))
-            for n, (w, k) in enumerate(zip(weeks, kept, strict=True))
-        ]
-        data = TrainingSet(batches, weeks[0].names, self.device)
-        weight = np.concatenate([w.rows["weight"][k] for w, k in zip(weeks, kept, strict=True)])
-        fit = partial(
-            data.fit, PARAMETERS | {"seed": self.settings.seed}, weight=weight / weight.mean()
-        )
+        data, weight = self.training_set(weeks)
+        fit = partial(data.fit, PARAMETERS | {"seed": self.settings.seed}, weight=weight)
         trial, _ = fit(ROUNDS, held_out=data.group < len(recent), patience=PATIENCE)
 
         score = _mean([self.judge(Ensemble("", [Member(trial)]), week) for week in recent])
@@ -91,6 +82,17 @@ class Teacher:
         final, _ = fit(trial.num_boosted_rounds())  # the latest weeks are the most telling
         return Ensemble("ranker", [Member(final, 1, score)], f"The ranker reached {result}.")
 
+    def training_set(self, weeks: list[Week]) -> tuple[TrainingSet, Array]:
+        """The thinned rows, grouped by week, and their weights."""
+        rng, batches, weights = np.random.default_rng(self.settings.seed), [], []
+        for number, week in enumerate(weeks):
+            kept = (week.rows["label"] > 0) | (rng.random(len(week.matrix)) * THINNING < 1)
+            group, thinning = np.full(kept.sum(), number), np.full(kept.sum(), THINNING)
+            batches.append(Batch(week.matrix[kept], week.rows["label"][kept], group, thinning))
+            weights.append(week.rows["weight"][kept])
+        weight = np.concatenate(weights)
+        return TrainingSet(batches, weeks[0].names, self.device), weight / weight.mean()
+
     def past_weeks(self) -> list[Week]:
         """From the latest back, until there is enough to learn from."""
         first_day = self.sample.lines["day"].min(initial=self.sample.day)
@@ -98,10 +100,8 @@ class Teacher:
         weeks: list[Week] = []
         for week in thread_stream(self.week_after, days):
             weeks += [week] if len(week.matrix) else []
-            rows, hits = (
-                sum(len(w.matrix) for w in weeks),
-                sum(w.rows["label"].sum() for w in weeks),
-            )
+            rows = sum(len(week.matrix) for week in weeks)
+            hits = sum(week.rows["label"].sum() for week in weeks)
             if len(weeks) > LEAST_WEEKS and (rows >= ENOUGH_ROWS or hits >= ENOUGH_HITS):
                 break
         return weeks
@@ -117,14 +117,11 @@ class Teacher:
 
         rows = candidates(buyers, market, new_only)
         label = truth.holds(rows["user"], rows["item"]).astype(np.float32)
-        rows = rows_of(
-            rows | {"label": label},
-            (segments.total(label, buyers.starts(rows["user"])) > 0)[rows["user"]],
-        )
+        has_hit = segments.total(label, buyers.starts(rows["user"])) > 0
+        rows = rows_of(rows | {"label": label}, has_hit[rows["user"]])
         # A large basket's hits each add less to the user's average precision.
-        rows["weight"] = segments.ratio(1, np.minimum(truth.sizes, LIST_LENGTH) ** 0.5)[
-            rows["user"]
-        ]
+        weight = segments.ratio(1, np.sqrt(np.minimum(truth.sizes, LIST_LENGTH)))
+        rows["weight"] = weight[rows["user"]]
         inputs = features(buyers, market, rows)
         lists = {
             m: simple.simple_lists(m, buyers, market, self.rules, new_only) for m in simple.METHODS

@@ -9,9 +9,9 @@ from recsys_assets.models.ensemble import Ensemble
 from recsys_assets.pipeline.context import Context
 from recsys_assets.pipeline.stage import stage
 from recsys_assets.purchases.pairs import rows_of
-from recsys_assets.reorder import examples, model_inputs, pooled, selection, targets
+from recsys_assets.reorder import model_inputs, pooled, selection, targets
+from recsys_assets.reorder.examples import shard_examples
 from recsys_assets.reorder.features import date_time, item, succession
-from recsys_assets.reorder.features.base import Scene
 from recsys_assets.reorder.features.user_item import RATE
 from recsys_assets.reorder.model_inputs import NONE_TABLES, REORDER_TABLES
 from recsys_assets.reorder.pooled import HISTORY_TABLES, with_layer
@@ -74,16 +74,11 @@ def item_pairs(ctx: Context) -> None:
 @stage(t.DATETIME_FEATURES, reads=[*HISTORY_TABLES, t.TARGETS])
 def datetime_features(ctx: Context) -> None:
     """How busy each target's weekday and hour are."""
-    parts = []
-    for layer, counts in zip(
-        pooled.layers(ctx), pooled.pooled(ctx, pooled.time_slots, "dow", "hour"), strict=True
-    ):
+    parts, slots = [], pooled.pooled(ctx, pooled.time_slots, "dow", "hour")
+    for layer, counts in zip(pooled.layers(ctx), slots, strict=True):
         target = ctx.arrays(t.TARGETS, layer=layer.number)
-        parts.append(
-            with_layer(
-                layer, {"user": target["user"], **date_time.datetime_features(target, counts)}
-            )
-        )
+        features = date_time.datetime_features(target, counts)
+        parts.append(with_layer(layer, {"user": target["user"], **features}))
     ctx.write(t.DATETIME_FEATURES, pa.concat_tables(parts))
 
 
@@ -96,33 +91,7 @@ def datetime_features(ctx: Context) -> None:
 )
 def per_user_features(ctx: Context) -> None:
     """What each user's own history says before each target, made in one pass over the shard."""
-    preset, whole, catalogue = (
-        PRESETS[ctx.settings.preset],
-        pooled.shard_history(ctx),
-        _catalogue(ctx),
-    )
-    user_hashes = hash_text(ctx.read(t.USERS, ["user_id"])["user_id"])
-    item_hashes = hash_text(ctx.read(t.ITEMS, ["item_id"])["item_id"])
-    layers = []
-    for layer in pooled.layers(ctx):
-        target = ctx.arrays(t.TARGETS, layer=layer.number)
-        target = rows_of(target, np.isin(target["user"], whole.users))
-        items = model_inputs.item_features(ctx, layer.number)
-        scene = Scene(examples.before_targets(whole, target), target, catalogue, items)
-        if "published" in preset.groups:
-            scene.item_pairs = succession.lookups(
-                ctx.arrays(t.ITEM_PAIRS, layer=layer.number), ctx.facts.items
-            )
-        users, candidates, nones = examples.examples(whole, scene, preset)
-        if layer.number and preset.thin_below:
-            hashes = (
-                user_hashes[np.searchsorted(whole.users, candidates["user"])] * 3
-                + item_hashes[candidates["item"]]
-            )
-            candidates = examples.thin(
-                candidates, hashes, preset.thin_below, ctx.settings.seed, layer.number
-            )
-        layers.append([with_layer(layer, rows) for rows in (users, candidates, nones)])
+    layers = shard_examples(ctx, _catalogue(ctx))
     for table, parts in zip(ctx.stage.writes, zip(*layers, strict=True), strict=True):
         ctx.write(table, pa.concat_tables(parts))
 

@@ -74,9 +74,10 @@ def plan(
 
 def _days_per_layer(known: Columns, facts: Facts, preset: Preset) -> int:
     """Whole weeks keep the weekday. Shops with few repeat visits need longer steps."""
-    span = facts.last_day - facts.first_day + 1
-    weeks = np.arange(1, max(span // (7 * (preset.layers[1] + 2)), 1) + 1)
     repeat_days = np.sort(known["day"][known["order_number"] > 1])
+    # Not from the first day, which one misdated row can put decades back.
+    span = facts.last_day - repeat_days[len(repeat_days) // 50] if len(repeat_days) else 0
+    weeks = np.arange(1, max(span // (7 * (preset.layers[1] + 1)), 1) + 1)
     since = (facts.last_day - 7 * weeks * preset.layers[1]).astype(repeat_days.dtype)
     visits = len(repeat_days) - np.searchsorted(repeat_days, since)
     return 7 * int(weeks[min(int(np.searchsorted(visits, ENOUGH_TARGETS)), len(weeks) - 1)])
