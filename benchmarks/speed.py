@@ -1,7 +1,7 @@
 """Whole-process time and memory beside the yardsticks. Run it with nothing else running.
 
 usage: python -m benchmarks.speed [PART ...]
-The default parts take about half an hour and 20 GB of disk. `large` and `competition` are extra.
+The default parts take about 40 minutes and 25 GB of disk. `large` and `competition` are extra.
 """
 
 import shutil
@@ -87,13 +87,19 @@ def recommend():
         recsys(from_scratch(folder), "run", "recommend"),
         yardstick("top12_implicit", folder),
     )
-    report("`reorder` and `demand` on the same log", recsys(folder, "run", "reorder", "demand"))
-    user = pd.read_csv(folder / "raw/transactions_train.csv", nrows=1)["customer_id"][0]
-    report("`explain`", measure(BIN / "recsys", "explain", user, "--data", folder))
     report(
         "`recommend`, a tenth of the size",
         recsys(from_scratch(data_set("hm", 0.1)), "run", "recommend"),
     )
+
+
+def explain():
+    folder = data_set("hm")
+    recsys(folder, "run", "recommend")
+    report("`reorder` and `demand` on H&M's log", recsys(folder, "run", "reorder", "demand"))
+    user = pd.read_csv(folder / "raw/transactions_train.csv", nrows=1)["customer_id"][0]
+    asked = [measure(BIN / "recsys", "explain", user, "--data", folder) for _ in range(ROUNDS)]
+    report("`explain`, list and basket", median(asked))
 
 
 def reorder():
@@ -130,14 +136,14 @@ def competition():
     arguments = ("run", "reorder", "--set=preset=competition")
     folder = from_scratch(data_set("instacart"))
     cost = measure(sys.executable, "-c", script, *arguments, "--data", folder)
-    print(cost.stages())
     report("`competition`, full size, one model of 3 rounds each", cost)
 
 
 if __name__ == "__main__":
     print("| Work | Seconds | Yardstick | Ratio | Peak GB |\n|---|---|---|---|---|")
     parts = {
-        part.__name__: part for part in (small, trending, recommend, reorder, large, competition)
+        part.__name__: part
+        for part in (small, trending, recommend, explain, reorder, large, competition)
     }
-    for name in sys.argv[1:] or list(parts)[:4]:
+    for name in sys.argv[1:] or list(parts)[:5]:
         parts[name]()

@@ -7,3 +7,5 @@ __version__ = "0.1.0"
 # OpenMP reads this once, when XGBoost loads. Spinning threads train several times slower
 # beside any other busy process.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# Likewise for Arrow's allocator. Huge pages spare a large ingest seconds of page faults.
+os.environ.setdefault("MIMALLOC_ALLOW_LARGE_OS_PAGES", "1")

@@ -1,5 +1,6 @@
 """The `recsys` command. Each command imports what it needs, so that --help answers at once."""
 
+import gc
 import io
 import sqlite3
 import sys
@@ -52,6 +53,7 @@ class Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Turn the purchases in DATA/raw into recommendations, baskets and demand in DATA/exports."""
+    gc.set_threshold(100_000)  # at the default, collecting is a fifth of the time of the imports
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # cron's locale may lack a name's letters
 

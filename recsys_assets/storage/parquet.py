@@ -21,7 +21,9 @@ def write(path: Path, table: pa.Table, key: Sequence[str], footer: Mapping[str, 
         path,
         compression={f.name: "none" if f.type == pa.string() else "lz4" for f in table.schema},
         use_dictionary=False,
-        column_encoding=dict.fromkeys(key, "DELTA_BINARY_PACKED"),
+        column_encoding={
+            f.name: "DELTA_BINARY_PACKED" for f in table.schema if f.type == pa.int32()
+        },
         write_statistics=list(key),
         row_group_size=ROWS_PER_GROUP,
     )

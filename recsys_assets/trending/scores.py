@@ -29,7 +29,7 @@ def dense_quotients(quotients: Columns, items: int, weeks: int) -> Quotients:
     selling = quotients["item"][quotients["week"] == 0]
     row_of_item = np.zeros(items, np.int32)
     row_of_item[selling] = np.arange(len(selling)) + 1
-    by_week = np.zeros((len(selling) + 1, weeks), np.float32)
+    by_week = np.zeros((len(selling) + 1, weeks))
     by_week[row_of_item[quotients["item"]], quotients["week"]] = quotients["quotient"]
     return Quotients(row_of_item, by_week)
 
@@ -46,7 +46,9 @@ def purchase_scores(
     selling = rows_of(purchases, (quotients.row_of_item > 0)[purchases["item"]])
     pairs = by_pair(selling)
     age = last_day - pairs.lines["day"]
-    score = pairs.total(purchase_values(pairs.lines["item"], age, quotients, decay(settings)))
+    values = purchase_values(pairs.lines["item"], age, quotients, decay(settings))
+    # Summed in double precision and then rounded, so that equal scores tie and go by id.
+    score = np.add.reduceat(values, pairs.starts[:-1]).astype(np.float32)
     scores = {"user": pairs.user, "item": pairs.item, "score": score}
     return rows_of(scores, score > settings.min_score)
 
