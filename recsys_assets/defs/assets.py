@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import dagster as dg
+import pyarrow as pa
 
 from recsys_assets.defs import checks, metadata
 from recsys_assets.defs.instance import forget_excluded_users
@@ -64,6 +65,7 @@ def stage_asset(stage: Stage, weeks: int, shards: int) -> dg.AssetsDefinition:
                 progress.info("start", extra={"stage": stage})
                 context.log.info(f"Building on {ctx.device.name}: {ctx.device.reason}.")
                 ctx.build(stale)
+                pa.default_memory_pool().release_unused()  # or the next stage starts from this peak
                 for table in stage.writes:
                     store.drop_spare_parts(table)
                 progress.info("done", extra={"stage": stage})

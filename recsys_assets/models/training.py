@@ -1,6 +1,8 @@
 """Trains XGBoost on batches, so that the rows never have to be in memory as floats all at once."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from recsys_assets.compute.threads import thread_count
 
 BINS = 128
 ROWS_FOR_BINS = 50_000
+BATCHES_PER_PAGE = 16  # small pages on disk make every round slow
 
 
 class Batch(NamedTuple):
@@ -24,14 +27,21 @@ class Batch(NamedTuple):
 class TrainingSet:
     """All rows, binned once. A model leaves rows out by giving them no weight."""
 
-    def __init__(self, batches: Iterable[Batch], names: Sequence[str], device: Device) -> None:
-        """`batches` is gone through several times."""
+    def __init__(
+        self,
+        batches: Iterable[Batch],
+        names: Sequence[str],
+        device: Device,
+        spill: Path | None = None,
+    ) -> None:
+        """`batches` is gone through several times. With `spill`, the bins are kept in files there."""
         self.batches, self.names, self.device = batches, list(names), device
         parts = [b._replace(matrix=b.matrix[:: 1 + len(b.label) // 1000].copy()) for b in batches]
         sample, self.label, self.group, thinning = map(np.concatenate, zip(*parts, strict=True))
         # Finding the bins' edges on all rows would take as long as many rounds of boosting.
         edges = self._binned(sample[:: 1 + len(sample) // ROWS_FOR_BINS])
-        self.data = self._binned(_Feed(batches), ref=edges)
+        kind = xgboost.ExtMemQuantileDMatrix if spill else xgboost.QuantileDMatrix
+        self.data = kind(_Feed(batches, spill), ref=edges, max_bin=BINS, nthread=thread_count())
         # Thinning multiplies a row's odds. Starting each row from there leaves the trees to learn
         # the true odds, so a stored model gives true probabilities with no correction.
         self.odds = (self.label.sum(dtype=float) + 1) / (np.dot(1 - self.label, thinning) + 1)
@@ -86,19 +96,19 @@ class TrainingSet:
 
 
 class _Feed(xgboost.DataIter):
-    def __init__(self, batches: Iterable[Batch]) -> None:
-        super().__init__()
-        self.batches = batches
+    def __init__(self, batches: Iterable[Batch], spill: Path | None) -> None:
+        super().__init__(cache_prefix=str(spill) if spill else None)
+        self.batches, self.at_once = batches, BATCHES_PER_PAGE if spill else 1
         self.reset()
 
     def reset(self) -> None:
         self.remaining: Iterator[Batch] = iter(self.batches)
 
     def next(self, input_data: Any) -> bool:
-        batch = next(self.remaining, None)
-        if batch is not None:
-            input_data(data=batch.matrix, label=batch.label)
-        return batch is not None
+        if page := list(islice(self.remaining, self.at_once)):
+            matrix, label, *_ = map(np.concatenate, zip(*page, strict=True))
+            input_data(data=matrix, label=label)
+        return bool(page)
 
 
 def batches_of(chunks: Iterable[Array], *columns: Array) -> Iterator[Batch]:

@@ -1,7 +1,7 @@
 """Trains an ensemble to a recipe, on the stored layers."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -14,6 +14,7 @@ from recsys_assets.models.training import Batch, TrainingSet, batches_of
 from recsys_assets.pipeline.context import Context
 from recsys_assets.reorder.model_inputs import Rows
 from recsys_assets.reorder.presets import Recipe
+from recsys_assets.storage.store import FolderStore
 from recsys_assets.storage.table import Table
 from recsys_assets.storage.tables import USERS
 
@@ -64,10 +65,13 @@ def fit(
     stored = StoredBatches(ctx, rows_of_layer, layers, hashes, names)
     if recipe.inputs and recipe.inputs < len(names):
         stored = replace(stored, names=_most_important(ctx, stored, rows, recipe))
-    batches: Iterable[Batch] = (
-        list(stored) if 4 * rows * len(stored.names) < BYTES_IN_MEMORY else stored
-    )
-    data = TrainingSet(batches, stored.names, ctx.device)
+    if 4 * rows * len(stored.names) < BYTES_IN_MEMORY:
+        data = TrainingSet(list(stored), stored.names, ctx.device)
+    else:
+        # XGBoost pages from disk on the CPU only, and a run in memory has no folder to page to.
+        can_spill = isinstance(ctx.store, FolderStore) and ctx.device.name == "cpu"
+        spill = ctx.folder_store.folder.scratch_file() if can_spill else None
+        data = TrainingSet(stored, stored.names, ctx.device, spill)
     users, user_of_row = np.unique(data.group, return_inverse=True)
 
     members, total = [], sum(run.weight for run in recipe.runs)

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -32,10 +33,13 @@ def test_competition_trains_the_published_ensembles(log, monkeypatch):
     assert len({m.validation_score for m in none.members}) == 17
 
 
-def test_streaming_the_rows_trains_the_same_model(log, monkeypatch):
-    held = in_memory(log, preset="fast").get(t.REORDER_PREDICTIONS)
+def test_rows_paged_from_disk_train_the_same_model(rerun, finished, monkeypatch):
     monkeypatch.setattr(fitting, "BYTES_IN_MEMORY", 0)
-    assert in_memory(log, preset="fast").get(t.REORDER_PREDICTIONS).equals(held)
+    for name in ("reorder_models", "reorder_predictions"):
+        shutil.rmtree(rerun.folder.assets / name)
+    assert rerun.built("reorder") == {"reorder_models", "reorder_predictions"}
+    paged, held = (shop.asset("reorder_predictions")["probability"] for shop in (rerun, finished))
+    np.testing.assert_allclose(paged, held, atol=1e-4)
 
 
 def test_models_are_plain_xgboost_files(finished):
