@@ -34,7 +34,7 @@ class TrainingSet:
         device: Device,
         spill: Path | None = None,
     ) -> None:
-        """`batches` is gone through several times. With `spill`, the bins are kept in files there."""
+        """`batches` is gone through several times. With `spill`, bins are kept in files there."""
         self.batches, self.names, self.device = batches, list(names), device
         parts = [b._replace(matrix=b.matrix[:: 1 + len(b.label) // 1000].copy()) for b in batches]
         sample, self.label, self.group, thinning = map(np.concatenate, zip(*parts, strict=True))
