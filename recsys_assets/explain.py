@@ -44,11 +44,9 @@ def explain_trending(ctx: Context, user: int) -> Explanation:
 
 
 def explain_list(ctx: Context, user: int) -> Explanation:
-    model, chosen, drivers = (
-        Ensemble.read(ctx, t.RANKER),
-        ctx.read(t.RECOMMENDATIONS, user=user),
-        {},
-    )
+    model = Ensemble.read(ctx, t.RANKER)
+    chosen = ctx.read(t.RECOMMENDATIONS, user=user)
+    drivers: dict[int, list[str]] = {}
     if model.members:
         (shopper,) = batches(ctx, user=user)
         rows = candidates_of(shopper, ctx.arrays(t.CANDIDATES, user=user))

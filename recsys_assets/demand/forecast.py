@@ -1,12 +1,14 @@
 """Forecasts from item sales, which unlike baskets include guests and first purchases."""
 
+import math
+
 import numpy as np
 import xgboost
 from scipy import stats
 
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.compute.threads import thread_count, thread_stream
+from recsys_assets.compute.threads import thread_count, thread_map
 from recsys_assets.demand import signals
 from recsys_assets.facts import Facts
 from recsys_assets.models.inputs import Inputs
@@ -46,22 +48,17 @@ def forecast(
         rows["weight"] = 1 / np.fmax(rows["units_per_purchase"], 1)
         return rows_of(rows, np.random.default_rng([seed, abs(day)]).random(len(kept)) < kept)
 
-    latest = day - 7 * -(-horizon // 7)  # whole weeks back, so that the weekday stays the same
-    lessons = list(
-        thread_stream(lesson, range(latest, facts.first_day + WARM_UP_DAYS - 2, -7)[:MOST_WEEKS])
-    )
-    now = seen_on(day)
-    past = (
-        {name: np.concatenate([rows[name] for rows in lessons]) for name in lessons[0]}
-        if lessons
-        else {"base": np.empty(0), "actual": np.empty(0)}
-    )
+    latest = day - 7 * math.ceil(horizon / 7)  # whole weeks back, so the weekday stays the same
+    days = range(latest, facts.first_day + WARM_UP_DAYS - 2, -7)[:MOST_WEEKS]
+    lessons, now = thread_map(lesson, days), seen_on(day)
+    past = {
+        name: np.concatenate([np.empty(0), *(rows[name] for rows in lessons)])
+        for name in (*now, "actual", "weight")
+    }
     method, expected, fitted = "weighted mean", now["base"], past["base"]
     if len(lessons) >= LEAST_WEEKS and len(fitted) >= LEAST_ROWS:
-        method, (expected, fitted) = (
-            "weighted mean, corrected by XGBoost",
-            _correct(past, now, seed, device),
-        )
+        method = "weighted mean, corrected by XGBoost"
+        expected, fitted = _correct(past, now, seed, device)
     low, high = likely_range(expected, _dispersion(expected, fitted, past["actual"]))
     return {
         "expected_units": expected,

@@ -47,10 +47,8 @@ def _from_reorders(ctx: Context) -> Columns:
     for shard in ctx.shards():
         chances = shard.arrays(REORDER_PREDICTIONS)
         expected += np.bincount(chances["item"], chances["probability"], items)
-        orders, lines = (
-            shard.arrays(ORDERS, ["user", "order_number", "is_target"]),
-            shard.arrays(PURCHASES, ["user", "order_number", "item"]),
-        )
+        orders = shard.arrays(ORDERS, ["user", "order_number", "is_target"])
+        lines = shard.arrays(PURCHASES, ["user", "order_number", "item"])
         latest = np.zeros(ctx.facts.users, np.int32)
         latest[orders["user"][orders["is_target"]]] = (
             orders["order_number"][orders["is_target"]] - 1

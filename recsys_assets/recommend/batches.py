@@ -15,10 +15,8 @@ USERS_PER_BATCH = 20_000
 
 
 def batches(ctx: Context, **where: int) -> Iterator[Shoppers]:
-    users, purchases = (
-        ctx.arrays(USERS, USER_COLUMNS, **where),
-        ctx.arrays(PURCHASES, PURCHASE_COLUMNS, **where),
-    )
+    users = ctx.arrays(USERS, USER_COLUMNS, **where)
+    purchases = ctx.arrays(PURCHASES, PURCHASE_COLUMNS, **where)
     for start in range(0, max(len(users["user"]), 1), USERS_PER_BATCH):
         yield Shoppers.of(
             rows_of(users, slice(start, start + USERS_PER_BATCH)), purchases, ctx.facts.last_day

@@ -118,6 +118,10 @@ class History:
             segments.positions(np.append(np.flatnonzero(self.gap_orders != 1), len(self.back))) + 1
         )
 
+    def at_last(self, line_values: Array) -> Array:
+        """For each pair: the value of its latest line."""
+        return line_values[self.pairs.starts[1:] - 1]
+
     def recent(self, values: Array, back: int) -> Array:
         """For each user: the value of their order t<back>, or NaN if there is none."""
         return segments.take(

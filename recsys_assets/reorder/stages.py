@@ -34,10 +34,8 @@ def probabilities_within_0_and_1(table: pa.Table, ctx: Context) -> str | None:
 def reorder_targets(ctx: Context) -> None:
     """The orders to predict, and the earlier ones that the preset learns from."""
     draws = draw(hash_text(ctx.read(t.USERS, ["user_id"])["user_id"]), ctx.settings.seed)
-    orders, users = (
-        ctx.arrays(t.ORDERS, pooled.ORDER_COLUMNS),
-        ctx.arrays(t.USERS, ["user", "purchases"]),
-    )
+    orders = ctx.arrays(t.ORDERS, pooled.ORDER_COLUMNS)
+    users = ctx.arrays(t.USERS, ["user", "purchases"])
     layers, rows = targets.plan(orders, users, draws, ctx.facts, PRESETS[ctx.settings.preset])
     ctx.write(t.LAYERS, dict(zip(t.LAYERS.columns, np.array(layers).T, strict=True)))
     ctx.write(t.TARGETS, rows)

@@ -1,10 +1,12 @@
 """The patterns behind the reorder method, counted shard by shard."""
 
 from collections import defaultdict
-from itertools import pairwise
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
+from markupsafe import Markup
 
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import ratio
@@ -15,7 +17,16 @@ from recsys_assets.report import charts
 from recsys_assets.storage.table import codes_of
 from recsys_assets.storage.tables import ITEMS, USER_ITEM_FEATURES
 
-ORDER_BANDS = (1, 2, 3, 5, 10, 20, 50, 100)
+ORDER_BANDS = {
+    1: "1",
+    2: "2",
+    3: "3-4",
+    5: "5-9",
+    10: "10-19",
+    20: "20-49",
+    50: "50-99",
+    100: "100+",
+}
 OVERDUE_BANDS = (-60, -30, -14, -7, 0, 7, 14, 30, 60)
 WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
 ROWS = 10
@@ -27,43 +38,34 @@ def analyse(ctx: Context) -> dict[str, Any]:
         for name, values in _counts(shard).items():
             sums[name] += values
     items = ctx.read(ITEMS)
-    names = [
-        name or id_
-        for name, id_ in zip(
-            items["item_name"].to_pylist(), items["item_id"].to_pylist(), strict=True
-        )
-    ]
+    names = pc.coalesce(items["item_name"], items["item_id"]).to_pylist()
     category = codes_of(items["category"])
     categories = dict(zip(category, items["category"].to_pylist(), strict=True))
-    by_category = [
-        np.bincount(category, sums[name] * (category > 0)) for name in ("lines", "reorders")
-    ]
-    ends = [
-        *(f"\u2013{n - 1}" if n - 1 > low else "" for low, n in pairwise(ORDER_BANDS)),
-        "+",
-    ]
-    overdue = ["less", *(f"{days:+d}".replace("+0", "0") for days in OVERDUE_BANDS)]
-    weekdays = WEEKDAYS if ctx.facts.has_dates else list(map(str, range(7)))
+    totals = [np.bincount(category, sums[n] * (category > 0)) for n in ("lines", "reorders")]
     after_order, after_none = ratio(sums["nones"], sums["followed"])
-    return {
-        "orders_per_user": charts.columns(
-            [f"{low}{end}" for low, end in zip(ORDER_BANDS, ends, strict=True)],
-            sums["users"],
-            "Orders",
-        ),
-        "weekdays": charts.columns(weekdays, sums["weekdays"], "Day of the week"),
-        "hours": sums["hours"].any()
-        and charts.columns(list(map(str, range(24))), sums["hours"], "Hour"),
-        "overdue": sums["waiting"].any()
-        and charts.columns(
-            overdue,
-            ratio(sums["returned"], sums["waiting"], 0),
-            "Days beyond their longest gap for it (start of each band)",
-            charts.percent,
-        ),
+    return _charts(sums, ctx.facts.has_dates) | {
         "items": _leaders(names, sums["lines"] * items["listable"].to_numpy(), sums["reorders"]),
-        "categories": _leaders(categories, *by_category),
+        "categories": _leaders(categories, *totals),
         "none": sums["followed"].all() and {"after_none": after_none, "after_order": after_order},
+    }
+
+
+def _charts(sums: Columns, has_dates: bool) -> dict[str, Any]:
+    """None where there is nothing to show."""
+
+    def chart(labels: Iterable[object], values: Array, title: str, **form: Any) -> Markup | None:
+        return (
+            charts.columns(list(map(str, labels)), values, title, **form) if values.any() else None
+        )
+
+    overdue = ["less", *(f"{days:+d}" if days else "0" for days in OVERDUE_BANDS)]
+    returned = ratio(sums["returned"], sums["waiting"], 0)
+    beyond = "Days beyond their longest gap for it (start of each band)"
+    return {
+        "orders_per_user": chart(ORDER_BANDS.values(), sums["users"], "Orders"),
+        "weekdays": chart(WEEKDAYS if has_dates else range(7), sums["weekdays"], "Day of the week"),
+        "hours": chart(range(24), sums["hours"], "Hour"),
+        "overdue": chart(overdue, returned, beyond, form=charts.percent),
     }
 
 
@@ -77,7 +79,7 @@ def _counts(ctx: Context) -> Columns:
     overdue = np.digitize(rows["days_last_order_max"], OVERDUE_BANDS)
     return {
         "users": np.bincount(
-            np.digitize(history.length, ORDER_BANDS), minlength=len(ORDER_BANDS) + 1
+            np.digitize(history.length, list(ORDER_BANDS)), minlength=len(ORDER_BANDS) + 1
         )[1:],
         "weekdays": np.bincount(orders["dow"], minlength=7),
         "hours": np.bincount(orders["hour"] + 1, minlength=25)[1:],

@@ -49,10 +49,8 @@ def render(ctx: Context) -> str:
 
 
 def _trending(ctx: Context) -> list[dict[str, Any]]:
-    items, sales = (
-        ctx.read(t.TRENDING_ITEMS).slice(0, ROWS),
-        ctx.arrays(t.WEEKLY_SALES, ["week", "item", "purchases"]),
-    )
+    items = ctx.read(t.TRENDING_ITEMS).slice(0, ROWS)
+    sales = ctx.arrays(t.WEEKLY_SALES, ["week", "item", "purchases"])
     for name, week in (("last_week", 0), ("week_before", 1)):
         sold = np.bincount(
             sales["item"], sales["purchases"] * (sales["week"] == week), ctx.facts.items

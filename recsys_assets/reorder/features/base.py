@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from recsys_assets.compute import segments
@@ -53,9 +54,28 @@ class Scene:
         return values[self.history.pairs.user]
 
     @cached_property
+    def wait(self) -> Array:
+        """For each candidate: days from its last purchase to the target."""
+        return self.order_age[self.history.at_last(self.history.order_of_line)]
+
+    @cached_property
     def order_age(self) -> Array:
         """For each order: days until the user's target."""
         return self.target["day"][self.history.orders["user"]] - self.history.orders["day"]
+
+    @cached_property
+    def likeness(self) -> Columns:
+        """For each order: how like the target's its weekday and its hour are, from 0 to 1."""
+        orders = self.history.orders
+        hours_apart = np.abs(known(orders["hour"]) - known(self.target["hour"])[orders["user"]])
+        same_weekday = orders["dow"] == self.target["dow"][orders["user"]]
+        return {"dow": same_weekday, "hour": np.exp(-hours_apart / 1.5)}
+
+    def rate(self, order_weights: Array) -> Array:
+        """For each candidate: the weighted share of the user's orders that held it."""
+        history = self.history
+        bought = history.pairs.total(order_weights[history.order_of_line])
+        return bought / self.of_user(history.per_user(order_weights) + np.float32(0.5))
 
     def order_weights(self, unit: str, half_life: float) -> Array:
         """For each order: 1 for the user's latest, halving with orders or days before it."""

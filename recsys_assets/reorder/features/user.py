@@ -40,65 +40,48 @@ def latest_orders(scene: Scene) -> Columns:
 def habits(scene: Scene) -> Columns:
     history, orders = scene.history, scene.history.orders
     later = orders["order_number"] > 1
-    wait = history.recent(scene.order_age, 1)
+    usual_gap = segments.summary(days_since_prior(history), history.order_starts).mean
     columns = {
         "user_items": np.diff(history.pair_starts),
-        "user_wait_over_usual": ratio(
-            wait + 1,
-            ratio(history.per_user(np.nan_to_num(days_since_prior(history))), history.length - 1)
-            + 1,
-        ),
+        "user_wait_over_usual": ratio(history.recent(scene.order_age, 1) + 1, usual_gap + 1),
     }
     for half_life in (3, 20):
         weight = scene.order_weights("orders", half_life)
         size, reorders = (history.per_user(weight * orders[name]) for name in ("size", "reorders"))
-        chances = history.per_user(weight * later)
+        chances, nones = (history.per_user(weight * marks) for marks in (later, is_none(history)))
+        later_size = history.per_user(weight * later * orders["size"])
         columns |= {
             f"user_size_{half_life}_orders": ratio(size, history.per_user(weight)),
             f"user_reorders_{half_life}_orders": ratio(reorders, chances),
-            f"user_reorder_share_{half_life}_orders": ratio(
-                reorders, history.per_user(weight * later * orders["size"])
-            ),
-            f"user_none_rate_{half_life}_orders": ratio(
-                history.per_user(weight * is_none(history)), chances
-            ),
+            f"user_reorder_share_{half_life}_orders": ratio(reorders, later_size),
+            f"user_none_rate_{half_life}_orders": ratio(nones, chances),
         }
     for days in (3, 10, 30):
-        columns[f"user_lines_last_{days}_days"] = history.per_user(
-            orders["size"] * (scene.order_age <= days)
-        )
+        lines = orders["size"] * (scene.order_age <= days)
+        columns[f"user_lines_last_{days}_days"] = history.per_user(lines)
     return columns
 
 
 @USER.group("decayed")
 def orders_at_the_targets_time(scene: Scene) -> Columns:
     """A quick stop on a weekday evening is another errand than Saturday's large shop."""
-    history, orders, target = scene.history, scene.history.orders, scene.target
-    user = orders["user"]
-    hours_apart = np.abs(known(orders["hour"]) - known(target["hour"])[user])
-    gap, wait = days_since_prior(history), history.recent(scene.order_age, 1)[user]
-    likeness = {
-        "dow": orders["dow"] == target["dow"][user],
-        "hour": np.exp(-hours_apart / 1.5),
-        "wait": np.nan_to_num(np.exp(-2 * np.abs(np.log1p(gap) - np.log1p(wait)))),
-    }
-    columns = {"delta_hour_t1": known(target["hour"]) - history.recent(known(orders["hour"]), 1)}
-    usual = {
-        name: ratio(history.per_user(values), history.length)
-        for name, values in (("reorders", orders["reorders"]), ("none", is_none(history)))
-    }
-    for name, weight in likeness.items():
-        total = history.per_user(weight)
-        reorders, nones = (
-            history.per_user(weight * orders["reorders"]),
-            history.per_user(weight * is_none(history)),
-        )
+    history, orders = scene.history, scene.history.orders
+    gap, wait = days_since_prior(history), history.recent(scene.order_age, 1)[orders["user"]]
+    like_wait = np.nan_to_num(np.exp(-2 * np.abs(np.log1p(gap) - np.log1p(wait))))
+    last_hour = history.recent(known(orders["hour"]), 1)
+    columns = {"delta_hour_t1": known(scene.target["hour"]) - last_hour}
+
+    def mean(values: Array, weight: Array) -> tuple[Array, Array]:
+        """The weighted mean, drawn toward the plain one, and the plain one."""
+        usual = ratio(history.per_user(values), history.length)
+        return ratio(history.per_user(weight * values) + usual, history.per_user(weight) + 1), usual
+
+    for name, weight in (scene.likeness | {"wait": like_wait}).items():
+        reorders, usual_reorders = mean(orders["reorders"], weight)
         columns |= {
-            f"user_share_like_{name}": ratio(total, history.length),
-            f"user_reorders_like_{name}": ratio(
-                reorders + usual["reorders"], (total + 1) * usual["reorders"]
-            ),
-            f"user_none_rate_like_{name}": ratio(nones + usual["none"], total + 1),
+            f"user_share_like_{name}": ratio(history.per_user(weight), history.length),
+            f"user_reorders_like_{name}": ratio(reorders, usual_reorders),
+            f"user_none_rate_like_{name}": mean(is_none(history), weight)[0],
         }
     return columns
 

@@ -6,16 +6,12 @@ from recsys_assets.compute import segments, sparse
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import only, ratio
 from recsys_assets.purchases.pairs import halving
-from recsys_assets.reorder.features.base import FIVE, Features, Scene, describe, known
+from recsys_assets.reorder.features.base import FIVE, Features, Scene, describe
 from recsys_assets.reorder.features.succession import MOST_FROM_ONE_ORDER
 from recsys_assets.reorder.history import History
 
 USER_ITEM = Features()
 RATE = "buy_rate_20_orders"  # thins the training rows, and stands in for the model on thin data
-
-
-def at_last(history: History, line_values: Array) -> Array:
-    return line_values[history.pairs.starts[1:] - 1]
 
 
 def in_order(history: History, back: int) -> Array:
@@ -38,14 +34,14 @@ def counts(scene: Scene) -> Columns:
         "order_ratio_by_chance": ratio(pairs.count, chance),
         "chance_n5": chance_n5,
         "order_ratio_by_chance_n5": ratio(bought_n5, chance_n5),
-        "order_number_diff": at_last(history, history.back),
+        "order_number_diff": history.at_last(history.back),
     }
 
 
 @USER_ITEM.group("core")
 def gaps(scene: Scene) -> Columns:
     history, starts = scene.history, scene.history.pairs.starts
-    wait = scene.order_age[at_last(history, history.order_of_line)]
+    wait = scene.wait
     gap = segments.statistics(history.gap_days, starts, "min", "mean", "median", "max")
     recent = only(history.back <= 5, history.gap_days)
     return {
@@ -73,26 +69,26 @@ def cart_positions(scene: Scene) -> Columns:
 @USER_ITEM.group("decayed")
 def decayed_rates(scene: Scene) -> Columns:
     """The share of the user's orders that held the item, the recent ones counting most."""
-    history, columns = scene.history, {}
-    for unit, half_lives in (("orders", (2, 6, 20)), ("days", (10, 40, 120))):
-        for half_life in half_lives:
-            weight = scene.order_weights(unit, half_life)
-            bought = history.pairs.total(weight[history.order_of_line])
-            rate = bought / scene.of_user(history.per_user(weight) + np.float32(0.5))
-            columns[f"buy_rate_{half_life}_{unit}"] = rate
-    # A small order that lacks the item says less than a large one.
+    memories = {"orders": (2, 6, 20), "days": (10, 40, 120)}
+    return {
+        f"buy_rate_{half_life}_{unit}": scene.rate(scene.order_weights(unit, half_life))
+        for unit, half_lives in memories.items()
+        for half_life in half_lives
+    }
+
+
+@USER_ITEM.group("decayed")
+def recency(scene: Scene) -> Columns:
+    """Measured in lines too, since a small order that lacks the item says less than a large one."""
+    history, pairs, order = scene.history, scene.history.pairs, scene.history.order_of_line
     size, weight = history.orders["size"], scene.order_weights("orders", 6)
-    bought = history.pairs.total(weight[history.order_of_line])
-    since = np.cumsum(size)
-    since = (
-        since[history.order_starts[1:][history.pairs.user] - 1]
-        - since[at_last(history, history.order_of_line)]
-    )
-    return columns | {
-        "share_of_recent_lines": bought / scene.of_user(history.per_user(weight * size)),
-        "lines_since_last_buy": since,
-        "recent_pattern": history.pairs.total(halving(history.back, 1)),
-        "days_since_first_buy": scene.order_age[history.order_of_line[history.pairs.starts[:-1]]],
+    recent_lines = scene.of_user(history.per_user(weight * size))
+    so_far, latest = np.cumsum(size), scene.of_user(history.order_starts[1:] - 1)
+    return {
+        "share_of_recent_lines": pairs.total(weight[order]) / recent_lines,
+        "lines_since_last_buy": so_far[latest] - so_far[history.at_last(order)],
+        "recent_pattern": pairs.total(halving(history.back, 1)),
+        "days_since_first_buy": scene.order_age[order[pairs.starts[:-1]]],
     }
 
 
@@ -107,7 +103,7 @@ def category_habits(scene: Scene) -> Columns:
     group[order] = segments.owners(starts)
     weight = scene.order_weights("orders", 6)
     bought = pairs.total(weight[history.order_of_line])
-    wait = scene.order_age[at_last(history, history.order_of_line)]
+    wait = scene.wait
     in_category = segments.total(bought[order], starts)[group]
     category_wait = segments.summary(wait[order], starts).min[group]
     items = np.diff(starts)[group]
@@ -125,28 +121,19 @@ def category_habits(scene: Scene) -> Columns:
 def errands(scene: Scene) -> Columns:
     """Whether the item is bought at times like the target's, and in small or large orders."""
     history, pairs, orders = scene.history, scene.history.pairs, scene.history.orders
-    hours_apart = np.abs(known(orders["hour"]) - known(scene.target["hour"])[orders["user"]])
-    likeness = {
-        "dow": orders["dow"] == scene.target["dow"][orders["user"]],
-        "hour": np.exp(-hours_apart / 1.5),
-    }
-    recency = scene.order_weights("orders", 30)
-    columns = {}
-    for name, weight in likeness.items():
-        weight = (weight + np.float32(0.1)) * recency
-        bought = pairs.total(weight[history.order_of_line])
-        columns[f"buy_rate_like_{name}"] = bought / scene.of_user(
-            history.per_user(weight) + np.float32(0.5)
-        )
-    size = history.line("size")
-    return columns | {
+    weight, size = scene.order_weights("orders", 30), history.line("size")
+    shares = pairs.total(ratio(weight, orders["size"])[history.order_of_line])
+    places = pairs.total((history.line("position") - np.float32(0.5)) / size)
+    return {
+        **{
+            f"buy_rate_like_{name}": scene.rate((likeness + np.float32(0.1)) * weight)
+            for name, likeness in scene.likeness.items()
+        },
         "useritem_cooccur_mean": pairs.total(size) / pairs.count,
-        "share_of_own_orders": pairs.total(ratio(recency, orders["size"])[history.order_of_line])
-        / scene.of_user(history.per_user(recency)),
-        "relative_position": pairs.total((history.line("position") - np.float32(0.5)) / size)
-        / pairs.count,
-        "last_gap_orders": at_last(history, history.gap_orders),
-        "last_gap_days": at_last(history, history.gap_days),
+        "share_of_own_orders": shares / scene.of_user(history.per_user(weight)),
+        "relative_position": places / pairs.count,
+        "last_gap_orders": history.at_last(history.gap_orders),
+        "last_gap_days": history.at_last(history.gap_days),
     }
 
 
@@ -175,7 +162,7 @@ def runs(scene: Scene) -> Columns:
     same_day = (history.gap_orders == 1) & (history.gap_days == 0)
     columns = {
         "buy_within_sameday": pairs.total(same_day) > 0,
-        "bought_today": scene.order_age[at_last(history, history.order_of_line)] == 0,
+        "bought_today": scene.wait == 0,
     }
     for t in (1, 2, 3):
         run = pairs.total(history.run * (history.back == t))
@@ -207,7 +194,7 @@ def item_relations(scene: Scene) -> Columns:
     """How the candidate follows the items of t1, and how it comes back after being replaced."""
     history, item = scene.history, scene.history.pairs.item
     in_t1, in_t2 = in_order(history, 1), in_order(history, 2)
-    taken = in_t1 & (at_last(history, history.line("position")) <= MOST_FROM_ONE_ORDER)
+    taken = in_t1 & (history.at_last(history.line("position")) <= MOST_FROM_ONE_ORDER)
 
     own, other, starts = _crossed(history, np.ones(len(item), bool), taken)
     follows = sparse.values_at(scene.item_pairs["follow_ratio"], other, own, np.nan)
