@@ -10,6 +10,7 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
 	$(INSTALL) --requirements requirements.lock --editable .
+	$(BIN)/python -m compileall -q recsys_assets
 	touch $@
 
 demo: install

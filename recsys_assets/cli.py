@@ -1,10 +1,12 @@
 """The `recsys` command. Each command imports what it needs, so that --help answers at once."""
 
+import atexit
 import gc
 import io
 import sqlite3
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +33,19 @@ set_option = click.option(
 )
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Modules are no garbage, and searching them for it would take a second of each run."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
+        atexit.register(gc.freeze)
+
+
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -53,7 +68,6 @@ class Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Turn the purchases in DATA/raw into recommendations, baskets and demand in DATA/exports."""
-    gc.set_threshold(100_000)  # at the default, collecting is a fifth of the time of the imports
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # cron's locale may lack a name's letters
 
@@ -68,7 +82,8 @@ def run(goals: tuple[str, ...], data: Path | None, overrides: tuple[str, ...]) -
     The goals are trending, recommend, reorder, demand and evaluate. With none named, all that
     the data supports are built, except evaluate.
     """
-    from recsys_assets.commands.run import run_goals
+    with _importing():
+        from recsys_assets.commands.run import run_goals
 
     run_goals(data, list(dict.fromkeys(goals)), list(overrides))
 
@@ -89,7 +104,8 @@ def demo(data: Path | None, overrides: tuple[str, ...]) -> None:
 @set_option
 def check(data: Path | None, overrides: tuple[str, ...]) -> None:
     """Show how raw/ would be read, without building anything."""
-    from recsys_assets.commands.check import check_raw
+    with _importing():
+        from recsys_assets.commands.check import check_raw
 
     check_raw(data, overrides)
 
@@ -99,7 +115,8 @@ def check(data: Path | None, overrides: tuple[str, ...]) -> None:
 @data_option()
 def explain(user: str, data: Path | None) -> None:
     """Show one user's list and basket, with the reasons."""
-    from recsys_assets.commands.explain import explain_user
+    with _importing():
+        from recsys_assets.commands.explain import explain_user
 
     explain_user(data, user)
 

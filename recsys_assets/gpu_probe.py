@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_assets.compute.device import Device, to_arrow
-from recsys_assets.ingest.sales import add_up_sales, sales_by_day
-from recsys_assets.reorder.pooled import add_up
+from recsys_assets.compute.sums import add_up
+from recsys_assets.ingest.sales import sales_by_day
 from recsys_assets.storage.table import arrays
 from recsys_assets.trending import sales
 
@@ -23,18 +23,15 @@ def frame_stages(device: Device, rows: int = 2000) -> dict[str, pa.Table]:
             "price": rng.choice([np.nan, 0, 1.5, 4], rows).astype(np.float32),
         }
     )
-    shards = purchases[: rows // 2], purchases[rows // 2 :]
-    by_week = [pa.table(sales.count_by_week(arrays(shard), 99, rows)) for shard in shards]
-    by_day = [to_arrow(sales_by_day(device.to_frame(shard))) for shard in shards]
-    weekly = sales.add_up_weeks(device.to_frame(pa.concat_tables(by_week)), rows, 12)
-    quotient = sales.quotient(weekly)
-    counts = purchases.select(["item", "units"])
+    shards = arrays(purchases[: rows // 2]), arrays(purchases[rows // 2 :])
+    by_week = [sales.count_by_week(shard, 99, rows) for shard in shards]
+    weekly = pa.table(sales.add_up_weeks(by_week, rows, 12, device))
+    quotient = sales.quotient(device.to_frame(weekly))
     return {
-        "weekly_sales": to_arrow(weekly),
+        "weekly_sales": weekly,
         "quotient": to_arrow(quotient),
         "trends": to_arrow(sales.trends(quotient)).sort_by("item"),
-        "daily_sales": to_arrow(add_up_sales(device.to_frame(pa.concat_tables(by_day)))),
-        "item_counts": to_arrow(add_up(device.to_frame(counts), ["item"])),
+        "daily_sales": add_up(list(map(sales_by_day, shards)), ["item", "day"], device),
     }
 
 

@@ -4,12 +4,14 @@ import importlib
 import importlib.util
 import subprocess
 import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import pyarrow as pa
 
+from recsys_assets.compute.threads import thread_map
 from recsys_assets.errors import InputError
 
 Frame = Any  # a pandas or a cudf DataFrame
@@ -27,7 +29,13 @@ class Device:
     def to_frame(self, table: pa.Table) -> Frame:
         if self.name == "cuda":
             return self.frames.DataFrame.from_arrow(table)
-        return table.to_pandas(split_blocks=True)
+        return table.to_pandas(split_blocks=True, use_threads=False)
+
+    def map(self, function: Callable[[Any], Any], arguments: Iterable[Any]) -> list[Any]:
+        """On threads, but one at a time on a GPU, whose memory is scarce."""
+        if self.name == "cuda":
+            return list(map(function, arguments))
+        return thread_map(function, arguments)
 
 
 def to_arrow(frame: Frame) -> pa.Table:

@@ -18,8 +18,12 @@ class Summary(NamedTuple):
 
 
 def floats(values: Array) -> Array:
-    """Always one array type, read-only, so that each kernel compiles once."""
-    view = np.ascontiguousarray(values, np.float32).view()
+    return _read_only(values, np.float32)
+
+
+def _read_only(values: Array, kind: type) -> Array:
+    """Always one array type, so that each kernel compiles once."""
+    view: Array = np.ascontiguousarray(values, kind).view()
     view.flags.writeable = False
     return view
 
@@ -74,17 +78,16 @@ def positions(starts: Array) -> Array:
 
 def order_by(*keys: Array) -> Array:
     """The stable order by keys of small range, such as users and items, in linear time."""
-    order = np.arange(len(keys[0]), dtype=np.int32)
-    for key in reversed(keys if len(order) else ()):
-        order = _counting_sort(np.subtract(key, key.min(), dtype=np.int32), order)
+    order, moved = np.arange(len(keys[0]), dtype=np.int32), False
+    for key in reversed(keys):
+        if moved := moved or bool(np.any(key[1:] < key[:-1])):  # logs often come sorted by day
+            order = _counting_sort(np.subtract(key, key.min(), dtype=np.int32), order)
     return order
 
 
 def counts(codes: Array, size: int) -> Array:
     """How often each number below `size` occurs; -1 is ignored. `bincount` would copy to int64."""
-    result = np.zeros(size + 1, np.int32)
-    np.add.at(result, codes, np.int32(1))
-    return result[:-1]
+    return _counts(_read_only(codes, np.int32), size)
 
 
 def total(values: Array, starts: Array) -> Array:
@@ -107,12 +110,21 @@ def statistics(values: Array, starts: Array, *names: str) -> dict[str, Array]:
 
 def find(starts: Array, keys: Array, segment: Array, wanted: Array) -> Array:
     """The row of each wanted key within its segment, whose keys are sorted; -1 if absent."""
-    return _find(starts, *(np.array(a, np.int32) for a in (keys, segment, wanted)))
+    return _find(starts, *(_read_only(a, np.int32) for a in (keys, segment, wanted)))
 
 
 def take(values: Array, rows: Array, otherwise: float = np.nan) -> Array:
     """`values[rows]`, where a row of -1 yields `otherwise`."""
     return np.append(floats(values), np.float32(otherwise))[rows]
+
+
+def look_up(values: Array, codes: Array) -> Array:
+    """`values[codes]` for a whole log. NumPy is slow with indices of 32 bits, or copies them."""
+    result = np.empty(len(codes), values.dtype)
+    for start in range(0, len(codes), 1 << 16):
+        part = slice(start, start + (1 << 16))
+        values.take(codes[part], out=result[part], mode="wrap")  # other modes buffer `out`
+    return result
 
 
 def expand(starts: Array, segment: Array) -> tuple[Array, Array]:
@@ -131,6 +143,15 @@ def rows_with(keys: Array, wanted: Array) -> tuple[Array, Array]:
 def largest(values: Array, starts: Array, most: int) -> Array:
     """Marks the `most` largest values of each segment. Ties go to the earlier row."""
     return _largest(floats(values), starts.astype(np.int64), most)
+
+
+@kernel
+def _counts(codes: Array, size: int) -> Array:
+    result = np.zeros(size, np.int32)
+    for code in codes:
+        if 0 <= code < size:
+            result[code] += 1
+    return result
 
 
 @kernel

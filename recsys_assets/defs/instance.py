@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import dagster as dg
+from dagster._core.instance import InstanceRef
+from dagster._core.storage.noop_compute_log_manager import NoOpComputeLogManager
 
 from recsys_assets.defs.metadata import markdown_text
 from recsys_assets.ingest.cache import SheetCache
@@ -34,7 +36,10 @@ def instance_home(folder: Folder) -> Path:
 
 
 def open_instance(folder: Folder) -> dg.DagsterInstance:
-    return dg.DagsterInstance.from_config(str(instance_home(folder)))
+    """Stages print nothing, so Dagster need not start its processes that capture the output."""
+    no_capture = {"module": NoOpComputeLogManager.__module__, "class": "NoOpComputeLogManager"}
+    home = InstanceRef.from_dir(str(instance_home(folder)), overrides={"compute_logs": no_capture})
+    return dg.DagsterInstance.from_ref(home)
 
 
 def drop_killed_runs(instance: dg.DagsterInstance) -> None:

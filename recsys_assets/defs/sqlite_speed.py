@@ -2,34 +2,45 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any
+from unittest.mock import patch
 
-from sqlalchemy import Engine, event
+import sqlalchemy
+from alembic.script import ScriptDirectory
+from dagster._core.storage.event_log.sqlite import sqlite_event_log
+from dagster._core.storage.runs.sqlite import sqlite_run_storage
+
+BUSY_SECONDS = 30
 
 
 @contextmanager
 def quick_history() -> Iterator[None]:
-    """Dagster opens and closes a database for every event, and closing the last connection
-    rewrites and syncs the file. So keep one open, and sync at checkpoints only, which with a
-    write-ahead log risks the last events in a power cut but never the database."""
-    kept: dict[str, sqlite3.Connection] = {}
+    """For every event, Dagster makes a new engine, which compiles its statements again, and closes
+    the database, which rewrites and syncs the file. For every database, it loads all its migration
+    scripts. This keeps both for the length of a run."""
+    with ExitStack() as stack:
 
-    def on_connect(connection: Any, record: Any) -> None:
-        if not isinstance(connection, sqlite3.Connection):
-            return
-        connection.execute("PRAGMA secure_delete = ON")  # an erased preview must leave no trace
-        path = connection.execute("PRAGMA database_list").fetchone()[2]
-        if path not in kept and connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
-            kept[path] = sqlite3.connect(path, check_same_thread=False)
-            kept[path].execute("PRAGMA schema_version").fetchall()
-        if path in kept:
-            connection.execute("PRAGMA synchronous = NORMAL")
+        @cache
+        def engine_for(url: str) -> sqlalchemy.Engine:
+            engine = sqlalchemy.create_engine(url, connect_args={"timeout": BUSY_SECONDS})
+            sqlalchemy.event.listen(engine, "connect", _configure)
+            stack.callback(engine.dispose)
+            stack.enter_context(patch.object(engine, "dispose", lambda: None))
+            return engine
 
-    event.listen(Engine, "connect", on_connect)
-    try:
+        for module in (sqlite_event_log, sqlite_run_storage):
+            stack.enter_context(
+                patch.object(module, "create_engine", lambda url, **_: engine_for(url))
+            )
+        stack.enter_context(
+            patch.object(ScriptDirectory, "from_config", cache(ScriptDirectory.from_config))
+        )
         yield
-    finally:
-        event.remove(Engine, "connect", on_connect)
-        for connection in kept.values():
-            connection.close()
+
+
+def _configure(connection: sqlite3.Connection, record: Any) -> None:
+    connection.execute("PRAGMA secure_delete = ON")  # an erased preview must leave no trace
+    # With a write-ahead log, a power cut may then lose the last events, but never the database.
+    connection.execute("PRAGMA synchronous = NORMAL")

@@ -22,12 +22,6 @@ def last_complete_day(sales: Columns, last_day: int) -> int:
     return last_day - bool(len(usual) and by_age[0] < COMPLETE_SHARE * np.median(usual))
 
 
-def weekly_units(sales: SalesHistory, day: int) -> Array:
-    """Weeks by items, from the latest week back."""
-    ends = [sales.ends(day - 7 * week) for week in range(WEEKS + 1)]
-    return np.stack([sales.between("units", ends[w + 1], ends[w]) for w in range(WEEKS)])
-
-
 def weighted_mean(weekly: Array, days_on_sale: Array, half_life: float) -> Array:
     """Units a week. The weeks before an item's first sale do not count against it."""
     weight = 0.5 ** (np.arange(WEEKS) / half_life)
@@ -37,7 +31,8 @@ def weighted_mean(weekly: Array, days_on_sale: Array, half_life: float) -> Array
 
 def signals(sales: SalesHistory, day: int, category: Array) -> tuple[Array, Columns]:
     """Each item's usual units a week, and the features that say how the future may differ."""
-    weekly, (first, last), now = weekly_units(sales, day), sales.ages(day), sales.ends(day)
+    weekly = sales.weekly("units", day, WEEKS)
+    (first, last), now = sales.ages(day), sales.ends(day)
     means = {half_life: weighted_mean(weekly, first, half_life) for half_life in HALF_LIVES}
     usual = (means[1] + means[3] + means[10]) / 3
     scale = usual + 0.1
@@ -74,7 +69,6 @@ def stopped_selling(sales: SalesHistory, day: int) -> Array:
     """Sold in each of the four weeks before, and has now been silent for so long that five
     purchases were to be expected: perhaps out of stock."""
     _, silent = sales.ages(day)
-    ends = [sales.ends(day - 7 * week) for week in range(7)]
-    weekly = np.stack([sales.between("purchases", ends[w + 1], ends[w]) for w in range(6)])
+    weekly = sales.weekly("purchases", day, 6)
     steady = (weekly[2:] > 0).all(axis=0) | (weekly[1:5] > 0).all(axis=0)
     return steady & (silent >= 3) & (np.median(weekly[1:], axis=0) / 7 * silent >= 5)

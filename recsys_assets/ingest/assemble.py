@@ -10,9 +10,10 @@ from recsys_assets.compute.threads import thread_map
 from recsys_assets.facts import GUEST, Facts, weekday
 from recsys_assets.ingest.log import Log
 from recsys_assets.pipeline.context import Context
+from recsys_assets.purchases.pairs import rows_of
 from recsys_assets.storage.tables import FACTS, ITEMS, ORDERS, PURCHASES, USERS
 
-TIME_KEYS = ("position", "order_number", "order", "second", "day")  # least significant first
+SORT_KEYS = ("user", "day", "second", "order", "order_number", "position")
 
 
 def count(log: Log) -> Log:
@@ -34,11 +35,13 @@ def write_tables(ctx: Context, log: Log) -> None:
     shards = ctx.shards()
     work = np.cumsum(log.users["purchases"].to_numpy() + 12) + log.facts.guest_purchases
     ends = np.searchsorted(work, np.linspace(0, work.max(initial=0), len(shards) + 1)[1:], "right")
-    starts = [0, *ends[:-1]]
+    starts, numbers = [0, *ends[:-1]], np.arange(len(shards), dtype=np.min_scalar_type(len(shards)))
+    shard_of_user = np.append(np.repeat(numbers, ends - starts), numbers[0])  # the last is GUEST
+    shard_of_line = segments.look_up(shard_of_user, log.lines["user"])
 
     def write_shard(number: int) -> None:
         low, high = int(starts[number]), int(ends[number])
-        purchases, orders = _shard(log, low if number else GUEST, high)
+        purchases, orders = _shard(log, shard_of_line == number, low, high)
         users = log.users.slice(low, high - low)
         shards[number].write(USERS, users.append_column("user", pa.array(np.arange(low, high))))
         shards[number].write(PURCHASES, purchases)
@@ -50,19 +53,18 @@ def write_tables(ctx: Context, log: Log) -> None:
     ctx.write(FACTS, {"json": [log.facts.model_dump_json()]})
 
 
-def _shard(log: Log, low: int, high: int) -> tuple[Columns, Columns | pa.Table]:
-    user = log.lines["user"]
-    rows = np.flatnonzero((user >= low) & (user < high))
-    keys = [name for name in reversed(TIME_KEYS) if name in log.lines]
-    rows = rows[segments.order_by(user[rows], *(log.lines[name][rows] for name in keys))]
-    lines = {name: column[rows] for name, column in log.lines.items()}
+def _shard(log: Log, own: Array, low: int, high: int) -> tuple[Columns, Columns | pa.Table]:
+    lines = rows_of(log.lines, own)
+    lines = rows_of(lines, segments.order_by(*(lines[key] for key in SORT_KEYS if key in lines)))
     if log.orders is None:
         lines["order_number"], orders = _number_orders(lines, log.facts)
     else:
         orders = log.orders.filter((pc.field("user") >= low) & (pc.field("user") < high))
     absent = {"units": 1, "price": np.nan}
     purchases = {
-        name: lines[name] if name in lines else np.full(len(rows), absent[name], np.float32)
+        name: lines[name]
+        if name in lines
+        else np.full(len(lines["user"]), absent[name], np.float32)
         for name in PURCHASES.columns
     }
     return purchases, orders

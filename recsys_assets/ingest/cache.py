@@ -1,4 +1,7 @@
-"""Keeps each parsed file as Parquet, so that only new and changed files are parsed."""
+"""Keeps each parsed file, so that only new and changed files are parsed.
+
+The files are in Arrow's own format, which is mapped into memory with nothing to decode.
+"""
 
 import shutil
 from collections.abc import Sequence
@@ -11,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_assets import __version__
+from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.threads import thread_map
 from recsys_assets.ingest.ids import EXCLUDED
 from recsys_assets.ingest.listings import listed_ids
@@ -19,7 +23,6 @@ from recsys_assets.ingest.raw_files import RawFiles
 from recsys_assets.ingest.roles import FileKind
 from recsys_assets.ingest.sheet import Sheet
 from recsys_assets.settings import Settings
-from recsys_assets.storage import parquet
 from recsys_assets.storage.folder import digest_of, file_digest, read_record
 
 PLAIN_FIELDS = ("columns", "header", "rows", "first_row", "export", "delimiter")
@@ -76,8 +79,7 @@ class SheetCache:
         for number, sheet in enumerate(sheets):
             for role, values in sheet.values.items():
                 for part, column in (("values", values), ("codes", sheet.codes(role))):
-                    path = home / f"{number}.{role}.{part}.parquet"
-                    parquet.write(path, pa.table({part: column}), (), {})
+                    _write_column(home / f"{number}.{role}.{part}.arrow", column)
         described = [
             {
                 "suffix": sheet.name.removeprefix(name),
@@ -91,17 +93,25 @@ class SheetCache:
 
 
 def _digests(home: Path) -> dict[str, str]:
-    return {path.name: file_digest(path) for path in home.glob("*.parquet")}
+    paths = sorted(home.glob("*.arrow"))
+    return dict(zip((path.name for path in paths), thread_map(file_digest, paths), strict=True))
+
+
+def _write_column(path: Path, values: pa.Array | Array) -> None:
+    batch = pa.record_batch({"column": values})
+    with pa.ipc.new_file(str(path), batch.schema) as file:
+        file.write(batch)
 
 
 def _read(home: Path, name: str) -> list[Sheet]:
     def sheet(number: int, record: dict[str, Any]) -> Sheet:
-        def column(role: str, part: str) -> pa.ChunkedArray:
-            return parquet.read(home / f"{number}.{role}.{part}.parquet", None, {})[part]
+        def column(role: str, part: str) -> pa.Array:
+            with pa.memory_map(str(home / f"{number}.{role}.{part}.arrow")) as file:
+                return pa.ipc.open_file(file).get_batch(0)[0]
 
         return Sheet(
             name=name + record["suffix"],
-            values={role: column(role, "values").combine_chunks() for role in record["columns"]},
+            values={role: column(role, "values") for role in record["columns"]},
             codes=lambda role: column(role, "codes").to_numpy(),
             **{field: record[field] for field in PLAIN_FIELDS},
         )

@@ -1,7 +1,8 @@
 """Turns columns that arrive in batches into their distinct texts and a code for each row."""
 
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,59 +11,79 @@ import pyarrow.compute as pc
 from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.threads import thread_map
 from recsys_assets.ingest.formats import as_text
+from recsys_assets.ingest.sheet import to_mask
 
-BATCHES_AHEAD = 8
-WAITING_BYTES = 400 << 20
+LEAST_WAITING_BYTES = 48 << 20
+WAITING_PER_KNOWN = 6  # what is known is hashed again each time, so let more than that pile up
+SAMPLE_ROWS = 256
 
 
 def encode(batches: Iterable[Sequence[pa.Array]], width: int) -> list[tuple[pa.Array, Array]]:
     """One thread parses while another hashes."""
-    coders = [_Coder() for _ in range(width)]
-
-    def add(batch: Sequence[pa.Array]) -> None:
-        for coder, column in zip(coders, batch, strict=True):
-            coder.add(column)
-
     with ThreadPoolExecutor(1) as pool:
-        tasks = []
+        coders = [_Coder(pool) for _ in range(width)]
         for batch in batches:
-            tasks.append(pool.submit(add, batch))
-            tasks[max(len(tasks) - BATCHES_AHEAD, 0)].result()
-        for task in tasks:
-            task.result()
-    return thread_map(_Coder.finish, coders)
+            for coder, column in zip(coders, batch, strict=True):
+                coder.add(column)
+        return thread_map(_Coder.finish, coders)
+
+
+class _Runs(NamedTuple):
+    values: pa.Array
+    lengths: Array | None  # None if each value is one row
 
 
 class _Coder:
-    """Each batch is coded alone, which is quick. Their dictionaries are merged now and then."""
-
-    def __init__(self) -> None:
-        self.known: list[pa.Array] = []  # the merged dictionary, once there is one
+    def __init__(self, pool: Executor) -> None:
+        self.pool = pool
+        self.known: list[pa.Array] = []  # the dictionary, once there is one
         self.codes = [np.empty(0, np.int32)]
-        self.waiting: list[pa.DictionaryArray] = []
+        self.waiting: list[_Runs] = []
         self.waiting_bytes = 0
+        self.hashing: Future[None] = pool.submit(lambda: None)
 
     def add(self, column: pa.Array) -> None:
-        plain = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
-        self.waiting.append(plain.dictionary_encode(null_encoding="encode"))
-        self.waiting_bytes += self.waiting[-1].dictionary.nbytes
-        if self.waiting_bytes > WAITING_BYTES + sum(known.nbytes for known in self.known):
-            self._merge()
+        self.waiting.append(_runs(column))
+        self.waiting_bytes += self.waiting[-1].values.nbytes
+        known_bytes = sum(known.nbytes for known in self.known)
+        if self.waiting_bytes > LEAST_WAITING_BYTES + WAITING_PER_KNOWN * known_bytes:
+            self.hashing.result()
+            self.hashing = self.pool.submit(self._hash, self.waiting)
+            self.waiting, self.waiting_bytes = [], 0
 
     def finish(self) -> tuple[pa.Array, Array]:
+        self.hashing.result()
         if self.waiting:
-            self._merge()
+            self._hash(self.waiting)
         texts = as_text(self.known[0]) if self.known else pa.array([], pa.string())
-        codes, self.codes = np.concatenate(self.codes), []
+        kind = np.min_scalar_type(-len(texts) - 1)
+        codes, self.codes = np.concatenate(self.codes, dtype=kind, casting="same_kind"), []
         return pc.utf8_trim_whitespace(texts), codes
 
-    def _merge(self) -> None:
+    def _hash(self, batches: list[_Runs]) -> None:
         # What is known comes first, so that it keeps its codes.
-        entries = pa.chunked_array([*self.known, *(batch.dictionary for batch in self.waiting)])
-        merged = entries.dictionary_encode(null_encoding="encode").combine_chunks()
-        places, start = merged.indices.to_numpy(), sum(map(len, self.known))
-        while self.waiting:
-            batch = self.waiting.pop(0)
-            self.codes.append(places[start:].take(batch.indices.to_numpy()))
-            start += len(batch.dictionary)
-        self.known, self.waiting_bytes = [merged.dictionary], 0
+        entries = pa.chunked_array([*self.known, *(batch.values for batch in batches)])
+        coded = entries.dictionary_encode(null_encoding="encode").combine_chunks()
+        places, start = coded.indices.to_numpy(), sum(map(len, self.known))
+        for values, lengths in batches:
+            own = places[start : (start := start + len(values))]
+            self.codes.append(own.copy() if lengths is None else np.repeat(own, lengths))
+        self.known = [coded.dictionary]
+        batches.clear()
+
+
+def _runs(column: pa.Array) -> _Runs:
+    """An order's rows repeat its date and user, and comparing is far cheaper than hashing."""
+    values = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+    if (
+        len(values) <= SAMPLE_ROWS
+        or values.null_count
+        or _repeats(values[:SAMPLE_ROWS]).mean() < 0.4
+    ):
+        return _Runs(values, None)
+    starts = np.flatnonzero(np.append(True, ~_repeats(values)))
+    return _Runs(values.take(starts), np.diff(starts, append=len(values)).astype(np.int32))
+
+
+def _repeats(values: pa.Array) -> Array:
+    return to_mask(pc.equal(values[1:], values[:-1]))

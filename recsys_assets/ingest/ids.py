@@ -15,6 +15,8 @@ EXCLUDED = "\0excluded"  # stands in for the id of an excluded user, in the cach
 
 def tidy_ids(sheet: Sheet, role: str) -> pa.Array:
     ids = sheet.values[role]
+    if _all_long_and_plain(ids):
+        return ids
     sheet.refuse(
         role,
         to_mask(pc.match_substring_regex(ids, r"^\d([.,]\d+)?[eE]\+\d+$")),
@@ -34,6 +36,12 @@ def tidy_ids(sheet: Sheet, role: str) -> pa.Array:
     if pc.any(email := pc.match_substring_regex(ids, "@")).as_py():
         return pc.if_else(email, pc.utf8_lower(ids), ids)
     return ids
+
+
+def _all_long_and_plain(ids: pa.Array) -> bool:
+    """No rule touches a long run of letters and digits, and hashed ids come by the million."""
+    long = pc.all(pc.greater(pc.binary_length(ids), len("anonymous"))).as_py()
+    return bool(long) and ids.buffers()[2].to_pybytes().isalnum()
 
 
 def _all_whole(ids: pa.Array, header: str) -> bool:

@@ -70,7 +70,9 @@ def read_instacart(cache: SheetCache) -> Log:
     sold = occurs(rows["item"], len(item_ids))
     rows.renumber("item", sold)
     order = rows.columns.pop("order")
-    lines = rows.columns | {name: orders[name][order] for name in ("user", "order_number", "day")}
+    lines = rows.columns | {
+        name: segments.look_up(orders[name], order) for name in ("user", "order_number", "day")
+    }
 
     target_ids = texts_at(order_ids, np.where(orders["is_target"], np.arange(len(order_ids)), -1))
     items = _item_table(item_ids.filter(sold), sheets, rows)
@@ -118,7 +120,7 @@ def _whole_numbers(sheet: Sheet, role: str, among: Array) -> Array:
         numbers[sheet.flags(role, ["", "na", "nan", "null"])] = 0
     bad = ~((numbers >= low) & (numbers <= high))
     sheet.refuse(role, bad, f"is not a number from {low} to {high}.", among)
-    return np.nan_to_num(numbers).astype(np.int32)[sheet.codes(role)]
+    return sheet.per_row(role, np.nan_to_num(numbers).astype(np.int32))
 
 
 def _read_orders(sheet: Sheet) -> tuple[pa.Array, Columns]:
@@ -156,13 +158,13 @@ def _read_orders(sheet: Sheet) -> tuple[pa.Array, Columns]:
 
 
 def _read_lines(sheet: Sheet, items: Array, order_ids: pa.Array, all_orders: Sheet) -> Columns:
-    item = items[sheet.codes("item")]
+    item = sheet.per_row("item", items)
     order = pc.index_in(sheet.values["order"], order_ids).fill_null(-1).to_numpy()
     if (order < 0).any():  # an excluded user's, or nobody's
         unknown = ~to_mask(pc.is_in(sheet.values["order"], all_orders.values["order"]))
         sheet.refuse("order", unknown, f"is not in {all_orders.name}.", item >= 0)
     position = _whole_numbers(sheet, "position", item >= 0)
-    return {"item": item, "order": order[sheet.codes("order")], "position": position}
+    return {"item": item, "order": sheet.per_row("order", order), "position": position}
 
 
 def _item_table(ids: pa.Array, sheets: dict[str, Sheet], rows: Rows) -> pa.Table:

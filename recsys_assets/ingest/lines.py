@@ -42,7 +42,7 @@ def read_lines(
         )
     if "price" in sheet.values:
         lookups["price"] = ("price", read_numbers(sheet, "price", settings.decimal))
-    looked_up = thread_map(lambda each: each[1][sheet.codes(each[0])], lookups.values())
+    looked_up = thread_map(lambda each: sheet.per_row(*each), lookups.values())
     columns = dict(zip(lookups, looked_up, strict=True))
 
     has_item = np.any([columns[role] >= 0 for role in ("item", "name") if role in columns], axis=0)
@@ -85,7 +85,7 @@ def concatenate(parts: Sequence[Columns]) -> Columns:
 
 def _marked(sheet: Sheet, role: str, texts: Sequence[str]) -> Array:
     if role in sheet.values and texts and (flags := sheet.flags(role, texts)).any():
-        return flags[sheet.codes(role)]
+        return sheet.per_row(role, flags)
     return np.zeros(sheet.rows, bool)
 
 
@@ -104,7 +104,7 @@ def _status(sheet: Sheet, settings: Settings) -> Array:
         status[_marked(sheet, "status", void)] = VOID
     if "cancelled" in sheet.values:
         yes = pc.match_substring_regex(sheet.values["cancelled"], r"[1-9]|(?i)^(true|yes|y|x)$")
-        status[to_mask(yes)[sheet.codes("cancelled")]] = VOID
+        status[sheet.per_row("cancelled", to_mask(yes))] = VOID
     return status
 
 

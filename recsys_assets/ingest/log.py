@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.facts import Facts
 
@@ -47,11 +48,9 @@ class Rows:
         """Close the gaps that the values outside `keep` leave. -1 stays -1."""
         if not keep.all():
             numbers = np.append(np.cumsum(keep, dtype=np.int32) - 1, np.int32(-1))
-            self.columns[name] = numbers[self.columns[name]]
+            self.columns[name] = segments.look_up(numbers, self.columns[name])
 
 
 def occurs(codes: Array, size: int) -> Array:
     """Marks the numbers below `size` that are among the codes; -1 is ignored."""
-    seen = np.zeros(size + 1, bool)
-    seen[codes] = True
-    return seen[:-1]
+    return segments.counts(codes, size) > 0

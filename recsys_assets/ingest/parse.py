@@ -21,7 +21,7 @@ UNREADABLE = (OSError, ValueError, pa.ArrowException, CalamineError, csv.Error, 
 
 
 def parse_file(path: Path, name: str, kind: FileKind, settings: Settings) -> list[Sheet]:
-    chosen = {str(role): column for role, column in settings.columns.items()}
+    chosen = _chosen(settings)
     try:
         grids = open_grids(
             path, name, settings.encoding, lambda row: len(roles.match(row, kind, chosen))
@@ -38,8 +38,7 @@ def parse_file(path: Path, name: str, kind: FileKind, settings: Settings) -> lis
 
 
 def parse_grid(grid: Grid, kind: FileKind, settings: Settings) -> Sheet:
-    chosen = {str(role): column for role, column in settings.columns.items()}
-    at, found = roles.find_header(grid.name, grid.head, kind, chosen)
+    at, found = roles.find_header(grid.name, grid.head, kind, _chosen(settings))
     header = grid.head[at]
     coded = encode(grid.batches(at, list(found.values())), len(found))
     codes = {role: column[1] for role, column in zip(found, coded, strict=True)}
@@ -66,6 +65,10 @@ def parse_grid(grid: Grid, kind: FileKind, settings: Settings) -> Sheet:
         )
         codes["name"] = codes.pop("item")
     return sheet
+
+
+def _chosen(settings: Settings) -> dict[str, str]:
+    return {str(role): column for role, column in settings.columns.items()}
 
 
 def _items_are_names(sheet: Sheet) -> bool:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from recsys_assets.compute.kernel import start_loading
 from recsys_assets.facts import Facts
 from recsys_assets.ingest import assemble, dated_files, guards, roles
 from recsys_assets.ingest.cache import SheetCache
@@ -27,6 +28,7 @@ LOG_SETTINGS = (
 
 
 def read_log(cache: SheetCache) -> Log:
+    start_loading()
     if cache.raw.is_instacart:
         log = read_instacart(cache)
     else:

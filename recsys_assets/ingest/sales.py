@@ -1,22 +1,27 @@
-"""Sales per item and day. These frame stages run on pandas or cudf."""
+"""Sales per item and day."""
 
-from recsys_assets.compute.device import Frame
+import numpy as np
+import pyarrow as pa
+
+from recsys_assets.compute import segments
+from recsys_assets.compute.kernel import Columns
+from recsys_assets.purchases.pairs import rows_of
 
 
-def sales_by_day(purchases: Frame) -> Frame:
-    price = purchases["price"].fillna(0).astype("float64")
-    priced = (price > 0).astype("int32")
+def sales_by_day(purchases: Columns) -> pa.Table:
+    """One shard's part."""
+    lines = rows_of(purchases, segments.order_by(purchases["item"], purchases["day"]))
+    starts = segments.run_starts(lines["item"], lines["day"])
+    priced = lines["price"] > 0
+    values = {"units": lines["units"], "price_sum": np.where(priced, lines["price"], 0)}
     # Summed in double precision and stored in single, so that the order of addition hardly shows.
-    rows = purchases[["item", "day"]].assign(
-        purchases=1,
-        units=purchases["units"].astype("float64"),
-        priced=priced,
-        price_sum=price * priced,
-    )
-    return rows.groupby(["item", "day"], sort=False).sum().reset_index()
-
-
-def add_up_sales(parts: Frame) -> Frame:
-    return (
-        parts.groupby(["item", "day"], sort=False).sum().reset_index().sort_values(["item", "day"])
+    sums = {name: np.add.reduceat(v, starts[:-1], dtype=float) for name, v in values.items()}
+    return pa.table(
+        {
+            "item": lines["item"][starts[:-1]],
+            "day": lines["day"][starts[:-1]],
+            "purchases": np.diff(starts).astype(np.int32),
+            "priced": segments.total(priced, starts).astype(np.int32),
+            **sums,
+        }
     )

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_assets.compute.kernel import Array
+from recsys_assets.compute.segments import look_up
 from recsys_assets.errors import InputError
 from recsys_assets.facts import FileFacts
 from recsys_assets.privacy import mask
@@ -31,6 +32,9 @@ class Sheet:
     def text(self, role: str) -> pa.Array:
         return self.values[role].take(self.codes(role))
 
+    def per_row(self, role: str, per_text: Array) -> Array:
+        return look_up(per_text, self.codes(role))
+
     def flags(self, role: str, texts: Iterable[str]) -> Array:
         """Marks the distinct texts that are among these, in any letter case."""
         wanted = pa.array([text.lower() for text in texts], pa.string())
@@ -38,7 +42,7 @@ class Sheet:
 
     def refuse(self, role: str, bad: Array, problem: str, among: Array | bool = True) -> None:
         """Stop at the first row, among those marked, whose text is flagged as bad."""
-        if bad.any() and (rows := np.flatnonzero(bad[self.codes(role)] & among)).size:
+        if bad.any() and (rows := np.flatnonzero(self.per_row(role, bad) & among)).size:
             text = mask(self.values[role][self.codes(role)[rows[0]]].as_py())[:60]
             place = f"{self.name}, line {self.first_row + rows[0]}, column '{self.columns[role]}'"
             raise InputError(f"{place}: {text!r} {problem}")

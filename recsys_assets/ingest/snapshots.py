@@ -32,7 +32,7 @@ class Export:
         return bool(self.superseded_by) and self.superseded is None
 
     def rows_on(self, days: Array) -> Array:
-        return np.flatnonzero(np.isin(self.moments.day, days)[self.sheet.codes("date")])
+        return np.flatnonzero(self.sheet.per_row("date", np.isin(self.moments.day, days)))
 
     def keys(self, rows: Array, roles: Sequence[str], timed: bool) -> Array:
         """One hash for each row, of its day and these roles; equal across files."""

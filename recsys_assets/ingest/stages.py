@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from recsys_assets.compute.device import to_arrow
+from recsys_assets.compute.sums import add_up
 from recsys_assets.errors import InputError
 from recsys_assets.exports.erasure import erase_users
 from recsys_assets.ingest import assemble, guards, roles
@@ -13,7 +13,7 @@ from recsys_assets.ingest.listings import listed_ids, unavailable_items
 from recsys_assets.ingest.parse import parse_file
 from recsys_assets.ingest.raw_files import RawFiles
 from recsys_assets.ingest.reading import LOG_SETTINGS, log_fingerprint, read_log, stored_facts
-from recsys_assets.ingest.sales import add_up_sales, sales_by_day
+from recsys_assets.ingest.sales import sales_by_day
 from recsys_assets.pipeline.context import Context
 from recsys_assets.pipeline.stage import stage
 from recsys_assets.settings import Settings
@@ -89,12 +89,10 @@ def item_details(ctx: Context) -> None:
 
 
 def _shard_sales(ctx: Context) -> pa.Table:
-    return to_arrow(sales_by_day(ctx.frame(PURCHASES, ["item", "day", "units", "price"])))
+    return sales_by_day(ctx.arrays(PURCHASES, ["item", "day", "units", "price"]))
 
 
 @stage(DAILY_SALES, reads=[PURCHASES], needs_dates=True)
 def daily_sales(ctx: Context) -> None:
     """Sales per item and day, guests included."""
-    ctx.write(
-        DAILY_SALES, add_up_sales(ctx.device.to_frame(pa.concat_tables(ctx.map(_shard_sales))))
-    )
+    ctx.write(DAILY_SALES, add_up(ctx.map(_shard_sales), ["item", "day"], ctx.device))

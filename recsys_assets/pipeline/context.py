@@ -14,7 +14,6 @@ import pyarrow as pa
 from recsys_assets.compute.device import Device, Frame, to_arrow
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.compute.segments import starts_of
-from recsys_assets.compute.threads import thread_map
 from recsys_assets.errors import CheckError
 from recsys_assets.facts import Facts
 from recsys_assets.pipeline.stage import Stage
@@ -33,9 +32,7 @@ class Workers(Protocol):
 
 class LocalWorkers:
     def map(self, task: ShardTask, shards: Sequence[Context]) -> list[Any]:
-        if shards and shards[0].device.name == "cuda":  # GPU memory holds one shard at a time
-            return [task(shard) for shard in shards]
-        return thread_map(task, shards)
+        return shards[0].device.map(task, shards)
 
 
 @dataclass

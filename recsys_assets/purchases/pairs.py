@@ -10,8 +10,8 @@ from recsys_assets.compute.kernel import Array, Columns
 
 
 def rows_of(columns: Columns, rows: Array | slice) -> Columns:
-    if isinstance(rows, np.ndarray) and rows.dtype == bool:
-        rows = np.flatnonzero(rows)  # several times faster than masking column by column
+    if isinstance(rows, np.ndarray):  # or NumPy would convert them again for each column
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
     return {name: column[rows] for name, column in columns.items()}
 
 

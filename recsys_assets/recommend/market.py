@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from recsys_assets.compute import sparse
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.pipeline.context import Context
-from recsys_assets.purchases.pairs import rows_of
 from recsys_assets.purchases.sales_history import SalesHistory
 from recsys_assets.recommend import signals
 from recsys_assets.recommend.shoppers import Shoppers
@@ -38,12 +37,11 @@ class Market:
     def stored(cls, ctx: Context) -> "Market":
         item_signals = ctx.arrays(ITEM_SIGNALS)
         del item_signals["item"]
-        tables = map(ctx.arrays, (CO_PURCHASES, SEGMENT_SALES, QUOTIENT))
         return cls(
             item_signals,
-            next(tables),
-            next(tables),
-            next(tables),
+            ctx.arrays(CO_PURCHASES),
+            ctx.arrays(SEGMENT_SALES),
+            ctx.arrays(QUOTIENT),
             read_catalogue(ctx),
             ctx.settings,
         )
@@ -54,13 +52,11 @@ class Market:
     ) -> "Market":
         """The market that the stored tables would have held on the sample's day."""
         item_signals = signals.item_signals(sales, sample, catalogue)
-        rows = {name: sales.sales[name] for name in ("item", "day", "purchases")}
-        selling = (item_signals["item_sales_7"] > 0)[rows["item"]]
-        by_day = rows_of(rows, selling & (rows["day"] <= sample.day))
-        by_day["cell"] = weekly.cell_of(by_day, sample.day, sales.items)
-        quotient = weekly.quotient(
-            weekly.add_up_weeks(pd.DataFrame(by_day), sales.items, settings.weeks)
-        )
+        selling = np.flatnonzero(item_signals["item_sales_7"])
+        sold = sales.weekly("purchases", sample.day, settings.weeks, selling)
+        week, column = np.nonzero(sold)
+        by_week = {"week": week, "item": selling[column], "purchases": sold[week, column]}
+        quotient = weekly.quotient(pd.DataFrame(by_week))
         return cls(
             item_signals,
             signals.co_purchases(sample, catalogue["listable"]),

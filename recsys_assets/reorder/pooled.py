@@ -1,12 +1,12 @@
 """The statistics that pool all users: counted shard by shard, added up by the frame library."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
 
-from recsys_assets.compute.device import Frame, to_arrow
 from recsys_assets.compute.kernel import Columns
+from recsys_assets.compute.sums import add_up
 from recsys_assets.pipeline.context import Context, ShardTask
 from recsys_assets.reorder.features import date_time, item_counts
 from recsys_assets.reorder.history import History
@@ -36,16 +36,12 @@ def with_layer(layer: Layer, columns: Columns) -> pa.Table:
     return pa.table({"layer": np.full(rows, layer.number, np.int8), **columns})
 
 
-def add_up(parts: Frame, keys: Sequence[str]) -> Frame:
-    return parts.groupby(list(keys), sort=False).sum().reset_index().sort_values(list(keys))
-
-
 def pooled(ctx: Context, task: ShardTask, *keys: str) -> Iterator[Columns]:
     """For each layer in turn, the task's counts summed over all shards."""
     parts = ctx.map(task)
     for layer in layers(ctx):
-        own = pa.concat_tables(select(part, None, {"layer": layer.number}) for part in parts)
-        yield arrays(to_arrow(add_up(ctx.device.to_frame(own.drop_columns("layer")), keys)))
+        own = [select(part, None, {"layer": layer.number}).drop_columns("layer") for part in parts]
+        yield arrays(add_up(own, keys, ctx.device))
 
 
 def item_sums(ctx: Context) -> pa.Table:

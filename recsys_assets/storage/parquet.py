@@ -25,6 +25,7 @@ def write(path: Path, table: pa.Table, key: Sequence[str], footer: Mapping[str, 
             f.name: "DELTA_BINARY_PACKED" for f in table.schema if f.type == pa.int32()
         },
         write_statistics=list(key),
+        write_batch_size=1 << 14,
         row_group_size=ROWS_PER_GROUP,
     )
 

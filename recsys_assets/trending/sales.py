@@ -1,28 +1,30 @@
 """The method's frame stages. They use only what pandas and cudf share, and assume no row order."""
 
+from collections.abc import Sequence
+
 import numpy as np
+import pyarrow as pa
 
-from recsys_assets.compute.device import Frame
-from recsys_assets.compute.kernel import Array, Columns
-
-
-def cell_of(rows: Columns, last_day: int, items: int) -> Array:
-    """Week and item as one number, which groups twice as fast as two. Week 0 is the seven days up
-    to and including the last."""
-    return ((last_day - rows["day"]) // 7).astype(np.int64) * items + rows["item"]
+from recsys_assets.compute.device import Device, Frame
+from recsys_assets.compute.kernel import Columns
+from recsys_assets.compute.sums import add_up
+from recsys_assets.purchases.pairs import rows_of
+from recsys_assets.storage.table import arrays
 
 
-def count_by_week(purchases: Columns, last_day: int, items: int) -> Columns:
-    """One shard's part. Sorting integers is five times as fast as a group-by in pandas."""
-    cell, count = np.unique(cell_of(purchases, last_day, items), return_counts=True)
-    return {"cell": cell, "purchases": count.astype(np.int32)}
+def count_by_week(purchases: Columns, last_day: int, items: int) -> pa.Table:
+    """One shard's part. Week and item become one number, since sorting integers is five times as
+    fast as a group-by in pandas."""
+    # Week 0 is the seven days up to and including the last.
+    cell = ((last_day - purchases["day"]) // 7).astype(np.int64) * items + purchases["item"]
+    cell, count = np.unique(cell, return_counts=True)
+    return pa.table({"cell": cell, "purchases": count.astype(np.int32)})
 
 
-def add_up_weeks(parts: Frame, items: int, weeks: int) -> Frame:
-    sums = parts.groupby("cell", sort=False)["purchases"].sum().reset_index()
-    sums = sums[sums["cell"] < weeks * items].sort_values("cell")
-    week, item = sums["cell"] // items, sums["cell"] % items
-    return sums[["purchases"]].assign(week=week.astype("int32"), item=item.astype("int32"))
+def add_up_weeks(parts: Sequence[pa.Table], items: int, weeks: int, device: Device) -> Columns:
+    sums = arrays(add_up(parts, ["cell"], device))
+    week, item = np.divmod(sums["cell"], items)
+    return rows_of({"week": week, "item": item, "purchases": sums["purchases"]}, week < weeks)
 
 
 def quotient(sales: Frame) -> Frame:

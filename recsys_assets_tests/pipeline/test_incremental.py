@@ -40,7 +40,7 @@ def test_damaged_and_deleted_files_are_rebuilt(rerun, finished):
         content = bytearray(path.read_bytes())
         content[len(content) // 3] ^= 1
         path.write_bytes(content)
-    for path in rerun.folder.cache.glob("*/0.item.codes.parquet"):
+    for path in rerun.folder.cache.glob("*/0.item.codes.arrow"):
         path.write_text("damaged")
     (rerun.folder.assets / "weekly_sales" / "003.parquet").unlink()
     (rerun.folder.exports / "manifest.json").unlink()
