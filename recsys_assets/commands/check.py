@@ -8,6 +8,7 @@ from recsys_assets.compute.threads import use_threads
 from recsys_assets.errors import InputError
 from recsys_assets.ingest import guards
 from recsys_assets.ingest.cache import SheetCache
+from recsys_assets.ingest.listings import rule_notes
 from recsys_assets.ingest.raw_files import RawFiles
 from recsys_assets.ingest.reading import read_log, stored_facts
 from recsys_assets.pipeline.graph import GOALS
@@ -20,7 +21,8 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
     settings = load_settings(folder.path, overrides)
     use_threads(settings.threads)
     with folder.locked(say):  # what is parsed here is cached for the next run
-        facts = read_log(SheetCache(RawFiles(folder), settings)).facts
+        log = read_log(SheetCache(raw := RawFiles(folder), settings))
+    facts = log.facts
     show_table(
         ("File", "Used for", "Rows", "Columns"),
         (
@@ -29,7 +31,7 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
         ),
     )
     say()
-    show_facts(facts)
+    show_facts(facts, rule_notes(raw, log.items, settings))
     needs_dates = (
         [] if facts.has_dates else [g for g, export in GOALS.items() if export.needs_dates]
     )

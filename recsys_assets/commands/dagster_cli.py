@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import sys
 import sysconfig
 from pathlib import Path
@@ -21,7 +22,9 @@ def start_ui(data: Path | None, port: int) -> None:
     # Dagster warns about its own command's name and its own use of a parameter.
     quiet = {"PYTHONWARNINGS": "ignore:Function `dev_command`,ignore:Parameter `owners`"}
     environment = quiet | os.environ | _environment(folder)
-    say(f"Starting the Dagster UI at http://127.0.0.1:{port} (Ctrl-C ends it).")
+    say(f"Starting the Dagster UI at http://127.0.0.1:{port}/asset-groups (Ctrl-C ends it).")
+    # Dagster ends by interrupting itself, and a shell's background job ignores interrupts.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     command = ["-m", "dagster", "dev", "-m", MODULE, "--host", "127.0.0.1", "--port", str(port)]
     os.chdir(folder.dagster_home)  # or Dagster warns about a dagster.yaml in the current folder
     os.execve(sys.executable, [sys.executable, *command, "--log-level", "warning"], environment)

@@ -25,7 +25,7 @@ def explain_user(data: Path | None, user_id: str) -> None:
         for table, explain_it in options:
             try:
                 ctx = reader_as_built(folder, table)
-                if ctx.facts.has_dates or table is BASKETS:
+                if (facts := ctx.facts).has_dates or table is BASKETS:
                     found[heading] = explain_it(*explain.find_user(ctx, user_id))
                 break
             except StaleError:
@@ -33,6 +33,8 @@ def explain_user(data: Path | None, user_id: str) -> None:
     if not found:
         raise StaleError(f"There are no current results in {folder.path}. Use `recsys run` first.")
     say(f"User {user_id}", "bold")
+    if facts.has_dates:
+        say(f"From the purchases up to {facts.last_date}, as of the last run.")
     for heading in SECTIONS:
         if heading not in found or not found[heading].rows:
             say(f"\n{heading}: there is no current one for this user.")

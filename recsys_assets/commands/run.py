@@ -13,8 +13,9 @@ from recsys_assets.defs.launch import Outcome, build_goals
 from recsys_assets.defs.sqlite_speed import quick_history
 from recsys_assets.exports.manifest import entries_of
 from recsys_assets.pipeline.graph import GOALS
+from recsys_assets.report.verdicts import verdicts
 from recsys_assets.settings import load_settings
-from recsys_assets.storage.folder import Folder
+from recsys_assets.storage.folder import Folder, read_record
 
 
 def run_goals(data: Path | None, goals: Sequence[str], overrides: list[str]) -> None:
@@ -48,12 +49,12 @@ def _showing_progress() -> Iterator[None]:
 
 def _summarise(folder: Folder, outcome: Outcome, seconds: float) -> None:
     say()
-    show_facts(outcome.facts)
+    show_facts(outcome.facts, outcome.rule_notes)
     say(f"Device: {outcome.device.name} ({outcome.device.reason})")
     if outcome.left_out:
         say(f"Goals left out, since the data has no dates: {', '.join(outcome.left_out)}")
     if outcome.outdated:
-        say(f"Out of date, since this run left them out: {', '.join(outcome.outdated)}", "yellow")
+        say(f"Other exports are out of date: `recsys run {' '.join(outcome.outdated)}`", "yellow")
     entries = {
         name: entry
         for goal in outcome.goals
@@ -62,9 +63,11 @@ def _summarise(folder: Folder, outcome: Outcome, seconds: float) -> None:
     for note in dict.fromkeys(note for entry in entries.values() for note in entry["notes"]):
         if note not in outcome.facts.notes:
             say(f"Note: {note}")
+    if "evaluate" in outcome.goals:
+        for verdict in verdicts(read_record(folder.exports / "metrics.json")):
+            say(f"{verdict.title}: {verdict.headline.lower()} {verdict.certain}")
     say()
-    show_table(
-        ("File", "Rows", "Method"), ((n, f"{e['rows']:,}", e["method"]) for n, e in entries.items())
-    )
+    rows = {n: f"{e['rows']:,}" if n.endswith(".csv") else "" for n, e in entries.items()}
+    show_table(("File", "Rows", "Method"), ((n, rows[n], e["method"]) for n, e in entries.items()))
     done = f"Done in {seconds:.0f} s" if outcome.built else "Everything was up to date"
     say(f"\n{done}. The results are in {folder.exports}", "bold")

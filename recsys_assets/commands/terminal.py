@@ -26,7 +26,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     (console if console.is_terminal else Console(markup=False, emoji=False, width=240)).print(table)
 
 
-def show_facts(facts: Facts) -> None:
+def show_facts(facts: Facts, more_notes: Sequence[str]) -> None:
     span = f"{to_date(facts.first_day)} to {facts.last_date}" if facts.has_dates else "no dates"
     guests = f" ({facts.guest_purchases:,} by guests)" if facts.guest_purchases else ""
     say(f"Layout: {facts.layout}, {span}")
@@ -35,7 +35,7 @@ def show_facts(facts: Facts) -> None:
     )
     for reason, count in facts.left_out.items():
         say(f"Left out: {count:,} row(s), {reason}")
-    for note in facts.notes:
+    for note in (*facts.notes, *more_notes):
         say(f"Note: {note}")
     for warning in facts.warnings:
         say(f"Warning: {warning}", "yellow")

@@ -62,7 +62,7 @@ def choose_device(wanted: str) -> Device:
 def gpu_problem() -> str | None:
     """Why the GPU cannot be used, if it cannot."""
     if importlib.util.find_spec("cudf") is None:
-        return "cudf is not installed"
+        return "the optional GPU library cudf is not installed"
     # Without a device, importing cudf can crash the process, so a child goes first.
     command = [sys.executable, "-m", "recsys_assets.gpu_probe"]
     try:

@@ -14,12 +14,14 @@ from recsys_assets.defs.resources import DataFolder, GpuResource, resources_for
 from recsys_assets.errors import InputError, RecsysError
 from recsys_assets.exports.manifest import entries_of, write_manifest
 from recsys_assets.facts import Facts
+from recsys_assets.ingest.listings import rule_notes
 from recsys_assets.ingest.raw_files import RawFiles
 from recsys_assets.pipeline.graph import DEFAULT_GOALS, GOALS, STAGE_OF, upstream
 from recsys_assets.pipeline.stage import Stage
 from recsys_assets.pipeline.stored import open_store, reader, source_changed, stale_parts
 from recsys_assets.storage.folder import Folder
 from recsys_assets.storage.store import FolderStore, part_key, parts_of
+from recsys_assets.storage.tables import ITEMS
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -27,6 +29,7 @@ QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 @dataclass
 class Outcome:
     facts: Facts
+    rule_notes: list[str]
     device: Device
     goals: list[str]
     left_out: list[str]  # goals that need dates
@@ -40,7 +43,7 @@ def build_goals(
     """With no goal named, builds the default ones that the data supports. Hold the lock."""
     data = DataFolder(path=str(folder.path), overrides=overrides)
     device = GpuResource().device(data.open())
-    undated = RawFiles(folder).is_instacart
+    undated = (raw := RawFiles(folder)).is_instacart
     left_out = [goal for goal in goals or DEFAULT_GOALS if undated and GOALS[goal].needs_dates]
     chosen = [goal for goal in goals or DEFAULT_GOALS if goal not in left_out]
     if not chosen:
@@ -62,7 +65,8 @@ def build_goals(
         and entries_of(folder, export.writes[0])
         and stale_parts(view.folder_store, export)
     ]
-    return Outcome(view.facts, device, chosen, left_out, built, outdated)
+    notes = rule_notes(raw, view.read(ITEMS), view.store.settings)
+    return Outcome(view.facts, notes, device, chosen, left_out, built, outdated)
 
 
 def _out_of_date(store: FolderStore, stages: list[Stage]) -> list[Stage]:

@@ -60,12 +60,13 @@ def forecast(
         method = "weighted mean, corrected by XGBoost"
         expected, fitted = _correct(past, now, seed, device)
     low, high = likely_range(expected, _dispersion(expected, fitted, past["actual"]))
+    stopped = signals.stopped_selling(sales, facts.last_day)
     return {
         "expected_units": expected,
-        "low_units": low,
+        "low_units": np.where(stopped, 0, low),  # it may never come back
         "high_units": high,
         "recent_units": sales.last_days("units", day, horizon),
-        "stopped_selling": signals.stopped_selling(sales, facts.last_day),
+        "stopped_selling": stopped,
         "method": np.full(sales.items, method),
     }
 

@@ -10,6 +10,7 @@ from recsys_assets.purchases.sales_history import SalesHistory
 WEEKS = 26
 HALF_LIVES = (1, 3, 10)  # weeks
 COMPLETE_SHARE = 0.8
+STOPPED_DAYS = 91  # after that, an item counts as gone
 
 
 def last_complete_day(sales: Columns, last_day: int) -> int:
@@ -51,7 +52,7 @@ def signals(sales: SalesHistory, day: int, category: Array) -> tuple[Array, Colu
         ),
         "category_lift": segments.only(
             category > 0,
-            category_lift / ratio(weekly[0].sum(keepdims=True), usual.sum(keepdims=True)),
+            ratio(category_lift, ratio(weekly[0].sum(keepdims=True), usual.sum(keepdims=True))),
         ),
         **{f"mean_{half_life}": mean / scale for half_life, mean in means.items()},
         **{f"week_{week}": weekly[week] / scale for week in range(4)},
@@ -66,9 +67,9 @@ def signals(sales: SalesHistory, day: int, category: Array) -> tuple[Array, Colu
 
 
 def stopped_selling(sales: SalesHistory, day: int) -> Array:
-    """Sold in each of the four weeks before, and has now been silent for so long that five
-    purchases were to be expected: perhaps out of stock."""
-    _, silent = sales.ages(day)
-    weekly = sales.weekly("purchases", day, 6)
-    steady = (weekly[2:] > 0).all(axis=0) | (weekly[1:5] > 0).all(axis=0)
-    return steady & (silent >= 3) & (np.median(weekly[1:], axis=0) / 7 * silent >= 5)
+    """Sold in four weeks running up to its last sale, and has been silent since for so long that
+    five purchases were to be expected: perhaps out of stock."""
+    silent = np.nan_to_num(sales.ages(day)[1]).astype(int)
+    weekly = sales.weekly("purchases", day - silent, 5)
+    due = np.median(weekly, axis=0) / 7 * silent
+    return (weekly[:4] > 0).all(axis=0) & (silent >= 3) & (silent <= STOPPED_DAYS) & (due >= 5)

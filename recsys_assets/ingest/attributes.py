@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from recsys_assets.compute.kernel import Array
 from recsys_assets.ingest.log import Rows, occurs
 from recsys_assets.ingest.numbers import read_numbers
+from recsys_assets.ingest.roles import SHOPIFY_PRODUCTS
 from recsys_assets.ingest.sheet import Sheet, texts_at, unite
 
 ITEM_COLUMNS = {
@@ -53,12 +54,14 @@ def enough_buyers(rows: Rows, has_id: Array, min_buyers: int) -> Array:
 def item_table(
     ids: pa.Array, rows: Rows, texts: dict[str, pa.Array], catalogue: Sequence[Sheet]
 ) -> pa.Table:
-    """The catalogue's word stands; failing that, the latest in the log."""
+    """The catalogue's word stands; failing that, the latest in the log. But Shopify's log has the
+    better names, since its catalogue has the same title for all variants."""
     columns = {"item_id": ids}
     for role, name in ITEM_COLUMNS.items():
         options = [look_up(sheet, "item", ids, role) for sheet in catalogue if role in sheet.values]
         if role in rows:
-            options.append(_latest(rows, role, texts[role], len(ids)))
+            first = role == "name" and any(s.export == SHOPIFY_PRODUCTS for s in catalogue)
+            options.insert(0 if first else len(options), _latest(rows, role, texts[role], len(ids)))
         columns[name] = pc.coalesce(*options, pa.nulls(len(ids), pa.string()))
     return pa.table(columns)
 

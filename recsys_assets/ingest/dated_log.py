@@ -13,7 +13,7 @@ from recsys_assets.facts import Facts, to_day
 from recsys_assets.ingest import attributes, cleaning
 from recsys_assets.ingest.dates import today
 from recsys_assets.ingest.ids import EXCLUDED
-from recsys_assets.ingest.lines import concatenate, natural_rank, read_lines
+from recsys_assets.ingest.lines import concatenate, natural_rank, read_lines, unmatched_notes
 from recsys_assets.ingest.log import Log, Rows, occurs
 from recsys_assets.ingest.sheet import Sheet, unite
 from recsys_assets.ingest.snapshots import Export
@@ -34,6 +34,7 @@ def read_dated_log(sources: Sources, facts: Facts, settings: Settings) -> Log:
     texts, places = _unite_ids(sources)
     parts = [read_lines(e, places[e.sheet], settings, facts.left_out) for e in sources.exports]
     rows = Rows(concatenate(parts), facts.left_out)
+    facts.notes += unmatched_notes([export.sheet for export in sources.exports], settings)
     facts.warn("dates_plausible", cleaning.drop_misdated(rows, sources.exports, today(settings)))
     facts.latest_raw_day = max(int(export.days.max(initial=0)) for export in sources.exports)
     facts.raw_rows, facts.raw_days = len(rows), int(np.ptp(rows["day"])) if len(rows) else 0

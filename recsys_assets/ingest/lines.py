@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.threads import thread_map
-from recsys_assets.ingest import roles
+from recsys_assets.ingest import roles, shopify
 from recsys_assets.ingest.dates import NO_DAY, read_times
 from recsys_assets.ingest.log import Rows
 from recsys_assets.ingest.numbers import read_numbers
@@ -90,10 +90,20 @@ def _marked(sheet: Sheet, role: str, texts: Sequence[str]) -> Array:
 
 
 def _fees(sheet: Sheet, settings: Settings) -> Array:
-    known = roles.EXPORT_FEES.get(sheet.export, ())
-    by_id, by_name = ((), known) if sheet.export == "Shopify" else (known, ())
-    ignored = settings.ignore_items
-    return _marked(sheet, "item", by_id + ignored) | _marked(sheet, "name", by_name + ignored)
+    known, ignored = roles.EXPORT_FEES.get(sheet.export, ()), settings.ignore_items
+    fees = _marked(sheet, "item", known + ignored) | _marked(sheet, "name", ignored)
+    if sheet.export == roles.SHOPIFY and "name" in sheet.values:
+        fees |= sheet.per_row("name", shopify.fee_names(sheet))
+    return fees
+
+
+def unmatched_notes(sheets: Sequence[Sheet], settings: Settings) -> list[str]:
+    columns = [(sheet, role) for sheet in sheets for role in sheet.values.keys() & {"item", "name"}]
+    return [
+        f"ignore_items has '{entry}', which is no item's id or whole name."
+        for entry in settings.ignore_items
+        if not any(sheet.flags(role, [entry]).any() for sheet, role in columns)
+    ]
 
 
 def _status(sheet: Sheet, settings: Settings) -> Array:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from python_calamine import CalamineError
 
 from recsys_assets.errors import InputError
-from recsys_assets.ingest import limits, roles
+from recsys_assets.ingest import limits, roles, shopify
 from recsys_assets.ingest.coding import encode
 from recsys_assets.ingest.formats import Grid, open_grids
 from recsys_assets.ingest.ids import ID_ROLES, tidy_ids
@@ -64,6 +64,8 @@ def parse_grid(grid: Grid, kind: FileKind, settings: Settings) -> Sheet:
             sheet.values.pop("item"),
         )
         codes["name"] = codes.pop("item")
+    if sheet.export == roles.SHOPIFY_PRODUCTS and "family" in codes:
+        shopify.complete_variants(sheet, codes)
     return sheet
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from recsys_assets.errors import InputError
 
+MOST_COLUMNS_SHOWN = 60
 # Names are compared as `plain` leaves them. Earlier roles and earlier names win.
 USER = """user_id customer_id household_id client_id member_id buyer_id shopper_id account_id
     cust_id customer_no customer_number email email_billing billing_email customer_email
@@ -68,6 +69,14 @@ ITEMS = FileKind(
     {"item": f"{ITEM} id", **ITEM_ATTRIBUTES, "name": f"name title {ITEM_ATTRIBUTES['name']}"},
     ("item",),
 )
+SHOPIFY_PRODUCT_NAMES = {
+    "item": "variant_sku",
+    "name": "title",
+    "category": "type",
+    "department": "product_category",
+    "family": "handle",
+    "status": "status",
+}
 USERS = FileKind(
     "user attributes",
     {"user": f"{USER} id", "age": "age", "segment": "segment group tier gender country"},
@@ -79,11 +88,17 @@ UNAVAILABLE = FileKind("unavailable items", {"item": f"{ITEM} id"}, ("item",))
 
 # Online Retail's stock codes for postage, carriage, manual entries, fees and adjustments.
 RETAIL_FEES = ("POST", "DOT", "C2", "M", "D", "S", "B", "BANK CHARGES", "AMAZONFEE", "CRUK")
-EXPORT_FEES = {"UCI Online Retail": (*RETAIL_FEES, "ADJUST", "ADJUST2"), "Shopify": ("Tip",)}
+EXPORT_FEES = {"UCI Online Retail": (*RETAIL_FEES, "ADJUST", "ADJUST2")}
+SHOPIFY, SHOPIFY_PRODUCTS = "Shopify", "Shopify products"
 EXPORT_MARKS = {
-    "Shopify": {"lineitemname", "name"},
+    SHOPIFY: {"lineitemname", "name"},
+    SHOPIFY_PRODUCTS: {"handle", "variantsku"},
     "UCI Online Retail": {"stockcode", "invoicedate"},
     "WooCommerce": {"emailbilling", "ordernumber"},
+}
+EXPORT_NAMES: dict[tuple[str, str], Mapping[str, str]] = {
+    (LOG.label, SHOPIFY): SHOPIFY_NAMES,
+    (ITEMS.label, SHOPIFY_PRODUCTS): SHOPIFY_PRODUCT_NAMES,
 }
 
 
@@ -99,7 +114,7 @@ def export_of(header: Sequence[str]) -> str:
 
 def match(header: Sequence[str], kind: FileKind, chosen: Mapping[str, str]) -> dict[str, int]:
     """The index of each role's column. Columns that the user chose go first."""
-    usual = SHOPIFY_NAMES if kind is LOG and export_of(header) == "Shopify" else kind.names
+    usual = EXPORT_NAMES.get((kind.label, export_of(header)), kind.names)
     wishes = [(role, plain(name)) for role, name in chosen.items() if role in kind.names]
     wishes += [(role, plain(name)) for role, names in usual.items() for name in names.split()]
     names = [plain(cell) for cell in header]
@@ -141,6 +156,9 @@ def find_header(
 
 def _missing_column(file: str, role: str, kind: FileKind, header: Sequence[str]) -> str:
     usual = kind.names[role].split()
-    seen = f" Its columns are: {', '.join(header[:20])}." if header else ""
-    fix = f' Name the right one in recsys.toml: columns.{role} = "...".' if usual[1:] else ""
+    shown = [*header[:MOST_COLUMNS_SHOWN], *["..."] * (len(header) > MOST_COLUMNS_SHOWN)]
+    seen = f" Its columns are: {', '.join(shown)}." if header else ""
+    if not usual[1:]:
+        return f"{file} has no column {usual[0]}.{seen}"
+    fix = f' Name the right one in recsys.toml: columns.{role} = "...".'
     return f"{file} has no {role} column, such as {' or '.join(usual[:4])}.{seen}{fix}"

@@ -1,12 +1,14 @@
 """The stages that read raw/, and the daily sales that several goals start from."""
 
+from itertools import chain
+
 import numpy as np
 import pyarrow as pa
 
 from recsys_assets.compute.sums import add_up
 from recsys_assets.errors import InputError
 from recsys_assets.exports.erasure import erase_users
-from recsys_assets.ingest import assemble, guards, roles
+from recsys_assets.ingest import assemble, guards, roles, shopify
 from recsys_assets.ingest.attributes import look_up
 from recsys_assets.ingest.cache import SheetCache
 from recsys_assets.ingest.listings import listed_ids, unavailable_items
@@ -58,11 +60,16 @@ def ingest(ctx: Context) -> None:
 
 @stage(UNAVAILABLE, reads=[ITEMS], settings=["columns", "encoding"], source=_unavailable_source)
 def unavailable(ctx: Context) -> None:
-    """The items in raw/unavailable.csv. No model depends on it."""
+    """The items in raw/unavailable.csv, and those that Shopify's products export has as archived
+    or draft. No model depends on it."""
     raw = RawFiles(ctx.folder_store.folder)
     ctx.folder_store.set_source("unavailable", raw.fingerprint("unavailable"))
-    listed = listed_ids(raw, "unavailable", ctx.settings)
-    ctx.write(UNAVAILABLE, unavailable_items(ctx.read(ITEMS), listed))
+    listed = [listed_ids(raw, "unavailable", ctx.settings)]
+    if any("status" in file.columns for file in ctx.facts.files if file.use == roles.ITEMS.label):
+        files = ((path, roles.ITEMS) for path in raw.by_purpose["items"])
+        for sheet in chain(*SheetCache(raw, ctx.settings).load(*files)):
+            listed.append(sheet.text("item").filter(shopify.withdrawn(sheet)))
+    ctx.write(UNAVAILABLE, unavailable_items(ctx.read(ITEMS), pa.concat_arrays(listed)))
 
 
 @stage(ITEM_DETAILS, reads=[ITEMS], settings=["wide_columns", "columns", "encoding"])
@@ -74,11 +81,8 @@ def item_details(ctx: Context) -> None:
         if column in items.column_names:
             value = items[column].cast(pa.string())
         elif paths := raw.by_purpose["items"]:
-            kind = roles.FileKind(
-                "",
-                {"item": roles.ITEMS.names["item"], column: roles.plain(column)},
-                ("item", column),
-            )
+            names = {"item": roles.ITEMS.names["item"], column: roles.plain(column)}
+            kind = roles.FileKind("", names | {"family": "handle"}, ("item", column))
             sheet = parse_file(paths[0], raw.name(paths[0]), kind, ctx.settings)[0]
             value = look_up(sheet, "item", items["item_id"], column)
         else:

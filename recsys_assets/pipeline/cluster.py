@@ -1,11 +1,13 @@
 """Runs shards on Dask workers that share the data folder. Only contexts and paths travel."""
 
+import asyncio
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -100,7 +102,12 @@ class ClusterWorkers:
         marker = self.folder.scratch_file()
         marker.touch()
         try:
-            answers = client.run(inspect, str(marker), on_error="ignore")
+            ask = partial(client.run, inspect, str(marker), on_error="ignore")
+            answers = client.sync(_within_patience, ask)
+        except TimeoutError as error:
+            raise RecsysError(
+                f"A worker of the Dask scheduler at {self.address} does not answer. Restart it."
+            ) from error
         finally:
             marker.unlink()
         for worker, (version, has_folder) in answers.items():
@@ -117,6 +124,11 @@ class ClusterWorkers:
         if not answers:
             raise RecsysError(f"No workers of the Dask scheduler at {self.address} answer.")
         return list(answers)
+
+
+async def _within_patience(ask: Callable[[], Awaitable[Any]]) -> Any:
+    """`Client.run` has no timeout. On the client's own loop, it returns something to await."""
+    return await asyncio.wait_for(ask(), 2 * PATIENCE_SECONDS)
 
 
 def _run(task: ShardTask, shard: Context) -> Path | None:

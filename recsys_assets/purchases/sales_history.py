@@ -28,11 +28,13 @@ class SalesHistory:
     def last_days(self, column: str, day: int, days: int) -> Array:
         return self.between(column, self.ends(day - days), self.ends(day))
 
-    def weekly(self, column: str, day: int, weeks: int, items: Array | None = None) -> Array:
-        """Weeks by items, from the week that ends on the day backwards."""
+    def weekly(
+        self, column: str, day: int | Array, weeks: int, items: Array | None = None
+    ) -> Array:
+        """Weeks by items, from the week that ends on the day, or on each item's, backwards."""
         items = np.arange(self.items) if items is None else items
         # Asked for in the order of the keys, so that the search stays in the processor's cache.
-        wanted = (items[:, None] << 32) + day - 7 * np.arange(weeks, -1, -1)
+        wanted = ((items << 32) + day)[:, None] - 7 * np.arange(weeks, -1, -1)
         running = self._running[column][np.searchsorted(self._keys, wanted, "right")]
         return np.ascontiguousarray(np.diff(running).T[::-1])
 

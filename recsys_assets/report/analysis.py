@@ -58,7 +58,7 @@ def _charts(sums: Columns, has_dates: bool) -> dict[str, Any]:
             charts.columns(list(map(str, labels)), values, title, **form) if values.any() else None
         )
 
-    overdue = ["less", *(f"{days:+d}" if days else "0" for days in OVERDUE_BANDS)]
+    overdue = [f"<{OVERDUE_BANDS[0]}", *(f"{days:+d}" if days else "0" for days in OVERDUE_BANDS)]
     returned = ratio(sums["returned"], sums["waiting"], 0)
     beyond = "Days beyond their longest gap for it (start of each band)"
     return {

@@ -1,6 +1,7 @@
 """The plots of single assets, shown in the Dagster UI and in the report."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
@@ -20,9 +21,8 @@ from recsys_assets.trending.scores import decay
 def weekly_sales(ctx: Context) -> Markup:
     """Whole weeks only, since a part of one would look like a fall."""
     facts, sales = ctx.facts, ctx.arrays(t.WEEKLY_SALES, ["week", "purchases"])
-    weeks = np.arange(min(max((facts.last_day - facts.first_day + 1) // 7, 1), ctx.settings.weeks))[
-        ::-1
-    ]
+    whole = (facts.last_day - facts.first_day + 1) // 7
+    weeks = np.arange(np.clip(whole, 1, ctx.settings.weeks))[::-1]
     totals = np.bincount(sales["week"], sales["purchases"], len(weeks))[weeks]
     labels = [f"{to_date(facts.last_day - 7 * week):%d %b %y}" for week in weeks]
     return charts.columns(labels, totals, "Purchases in the week ending")
@@ -36,12 +36,11 @@ def decay_curve(ctx: Context) -> Markup:
 
 
 def importance(ctx: Context, table: Table) -> Markup | None:
-    gains = list(Ensemble.read(ctx, table).importance().items())[:10]
-    if not gains:
-        return None
-    return charts.bars(
-        [in_words(name) for name, _ in gains], [gain for _, gain in gains], charts.percent
-    )
+    gains: dict[str, float] = defaultdict(float)
+    for name, gain in Ensemble.read(ctx, table).importance().items():
+        gains[in_words(name)] += gain  # several features may share their words
+    best = sorted(gains, key=lambda words: -gains[words])[:10]
+    return charts.bars(best, [gains[words] for words in best], charts.percent) if best else None
 
 
 def calibration(ctx: Context) -> Markup | None:

@@ -17,6 +17,13 @@ LABELS = {
     "last order": "As last order",
     "last week": "As last week",
 }
+RIVALS = {
+    "decayed count": "listing each customer's own favourites",
+    "trending": "the trending list",
+    "best sellers": "listing the best sellers",
+    "last order": "repeating the last order",
+    "last week": "repeating last week's sales",
+}
 CARD_WIDTH = 290
 
 
@@ -35,10 +42,11 @@ def verdicts(metrics: dict[str, Any]) -> list[Verdict]:
 
     found = []
     if "lists" in metrics:
+        rival = _best_simple(metrics["lists"], "map@12")
         meaning = (
             f"Of what a customer bought in the following week, "
             f"{percent(mean('lists', 'recommend', 'recall'))} was on their list of 12, against "
-            f"{percent(mean('lists', 'best sellers', 'recall'))} for the best sellers."
+            f"{percent(mean('lists', rival, 'recall'))} with that method."
         )
         scale = "MAP@12: hits near the top count most. Higher is better."
         found.append(_verdict("Recommendations", metrics["lists"], "map@12", meaning, scale))
@@ -64,22 +72,30 @@ def verdicts(metrics: dict[str, Any]) -> list[Verdict]:
 
 
 def _verdict(title: str, section: dict[str, Any], metric: str, meaning: str, scale: str) -> Verdict:
-    """The section's first method is ours. It is held against the best of the simple ones."""
+    """The section's first method is ours."""
     scores = {name: found[metric]["mean"] for name, found in section.items() if name in LABELS}
-    own, *others = scores
-    sign = -1 if metric == "rmse" else 1
-    rival = max(others, key=lambda name: sign * scores[name])
-    lead, difference = sign * (scores[own] - scores[rival]), section[rival][f"{metric}_difference"]
+    own, rival = next(iter(scores)), _best_simple(section, metric)
+    lead = _sign(metric) * (scores[own] - scores[rival])
+    difference = section[rival][f"{metric}_difference"]
     size = f"{percent(abs(lead) / scores[rival])} " if scores[rival] else ""
     headline = f"{size}{'better' if lead > 0 else 'worse'}".capitalize() if lead else "No different"
     by_chance = difference["low"] <= 0 <= difference["high"]
-    certain = f"than the best simple method ({LABELS[rival].lower()})" + (
+    certain = f"than {RIVALS[rival]}" + (
         ", though that may be chance." if by_chance and lead else "."
     )
     chart = charts.bars(
         [LABELS[name] for name in scores], list(scores.values()), own=0, width=CARD_WIDTH
     )
     return Verdict(title, headline, certain, meaning, chart, scale)
+
+
+def _best_simple(section: dict[str, Any], metric: str) -> str:
+    simple = [name for name in section if name in RIVALS]
+    return max(simple, key=lambda name: _sign(metric) * section[name][metric]["mean"])
+
+
+def _sign(metric: str) -> int:
+    return -1 if metric == "rmse" else 1
 
 
 def basket_gains(metrics: dict[str, Any]) -> dict[str, Any] | None:

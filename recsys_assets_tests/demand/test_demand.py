@@ -45,6 +45,12 @@ def test_a_steady_seller_that_stops_is_flagged():
     }
 
 
+def test_the_flag_outlasts_a_month_of_silence():
+    log = steady(days=100, a=10, b=3)
+    found = forecast(log[(log["item_id"] == "a") | (log["date"] < "2024-03-01")]).loc["b"]
+    assert found["stopped_selling"] and found["low_units"] == 0
+
+
 def test_the_model_keeps_to_the_level_of_a_steady_shop(log):
     many = pd.concat([log.assign(item_id=log["item_id"] + suffix) for suffix in "abc"])
     weekly = len(many) / 20

@@ -56,7 +56,7 @@ def test_a_missing_instacart_file_or_column_is_named(shop, log):
     aisles = files.pop("aisles.csv")
     assert "lacks aisles.csv" in shop.put(files).refusal()
     shop.put({"aisles.csv": aisles, "orders.csv": files["orders.csv"].drop(columns="order_dow")})
-    assert "orders.csv has no dow column, such as order_dow" in shop.refusal()
+    assert "orders.csv has no column order_dow" in shop.refusal()
 
 
 def test_check_shows_how_raw_is_read_and_builds_nothing(shop):

@@ -1,5 +1,6 @@
 """A real Dask scheduler and real worker processes."""
 
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -105,3 +106,8 @@ def test_unfit_clusters_are_refused_before_any_work(cluster, shop, log, impatien
         assert words in shop.refusal(scheduler=cluster.address)
         worker.kill()
     assert not shop.folder.assets.exists()
+
+
+def test_a_frozen_worker_is_an_error_and_no_hang(cluster, shop, log, impatient):
+    cluster.add_worker().send_signal(signal.SIGSTOP)
+    assert "does not answer" in shop.put({"log.csv": log}).refusal(scheduler=cluster.address)

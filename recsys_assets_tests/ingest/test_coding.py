@@ -1,0 +1,19 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from recsys_assets.ingest import coding
+
+
+@pytest.mark.parametrize("distinct", [1, 128, 129, 3000])
+def test_coded_batches_spell_the_column(distinct, monkeypatch):
+    monkeypatch.setattr(coding, "LEAST_WAITING_BYTES", 1000)
+    monkeypatch.setattr(coding, "WAITING_PER_KNOWN", 0)
+    rng = np.random.default_rng(distinct)
+    batches = [
+        [f"id{n}" for n in np.repeat(rng.permutation(distinct), run)] + [None] * missing
+        for run, missing in ((1, 0), (5, 0), (300, 0), (5, 2), (0, 0))
+    ]
+    ((texts, codes),) = coding.encode(([pa.array(b, pa.string())] for b in batches), 1)
+    assert texts.take(codes).to_pylist() == [text or "" for batch in batches for text in batch]
+    assert len(texts) == distinct + 1
