@@ -24,8 +24,8 @@ def frame_stages(device: Device, rows: int = 2000) -> dict[str, pa.Table]:
         }
     )
     shards = arrays(purchases[: rows // 2]), arrays(purchases[rows // 2 :])
-    by_week = [sales.count_by_week(shard, 99, rows) for shard in shards]
-    weekly = pa.table(sales.add_up_weeks(by_week, rows, 12, device))
+    by_week = [sales.count_by_week(shard, 99, rows, 12) for shard in shards]
+    weekly = pa.table(sales.add_up_weeks(by_week, rows, device))
     quotient = sales.quotient(device.to_frame(weekly))
     return {
         "weekly_sales": weekly,

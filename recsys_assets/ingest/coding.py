@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow.types import is_dictionary
 
 from recsys_assets.compute.kernel import Array
-from recsys_assets.compute.threads import thread_map
+from recsys_assets.compute.threads import thread_count, thread_map
 from recsys_assets.ingest.formats import as_text
 from recsys_assets.ingest.sheet import to_mask
 
@@ -18,14 +19,33 @@ WAITING_PER_KNOWN = 6  # what is known is hashed again each time, so let more th
 SAMPLE_ROWS = 256
 
 
-def encode(batches: Iterable[Sequence[pa.Array]], width: int) -> list[tuple[pa.Array, Array]]:
-    """One thread parses while another hashes."""
-    with ThreadPoolExecutor(1) as pool:
-        coders = [_Coder(pool) for _ in range(width)]
+def encode(
+    batches: Iterable[Sequence[pa.Array]], repeating: Sequence[bool]
+) -> list[tuple[pa.Array, Array]]:
+    """One thread parses while others hash. A column that does not repeat is kept as it is."""
+    with ThreadPoolExecutor(thread_count()) as pool:
+        coders = [_Coder(pool) if repeats else _Keeper() for repeats in repeating]
         for batch in batches:
             for coder, column in zip(coders, batch, strict=True):
-                coder.add(column)
-        return thread_map(_Coder.finish, coders)
+                coder.add(column.dictionary_decode() if is_dictionary(column.type) else column)
+        return thread_map(lambda coder: coder.finish(), coders)
+
+
+def _texts(parts: list[pa.Array]) -> pa.Array:
+    values = pa.chunked_array(parts or [pa.array([], pa.string())]).combine_chunks()
+    return pc.utf8_trim_whitespace(as_text(values))
+
+
+class _Keeper:
+    def __init__(self) -> None:
+        self.parts: list[pa.Array] = []
+
+    def add(self, column: pa.Array) -> None:
+        self.parts.append(column)
+
+    def finish(self) -> tuple[pa.Array, Array]:
+        texts = _texts(self.parts)
+        return texts, np.arange(len(texts), dtype=np.int32)
 
 
 class _Runs(NamedTuple):
@@ -55,10 +75,10 @@ class _Coder:
         self.hashing.result()
         if self.waiting:
             self._hash(self.waiting)
-        texts = as_text(self.known[0]) if self.known else pa.array([], pa.string())
+        texts = _texts(self.known)
         kind = np.min_scalar_type(-len(texts) - 1)
         codes, self.codes = np.concatenate(self.codes, dtype=kind, casting="same_kind"), []
-        return pc.utf8_trim_whitespace(texts), codes
+        return texts, codes
 
     def _hash(self, batches: list[_Runs]) -> None:
         # What is known comes first, so that it keeps its codes.
@@ -72,9 +92,8 @@ class _Coder:
         batches.clear()
 
 
-def _runs(column: pa.Array) -> _Runs:
+def _runs(values: pa.Array) -> _Runs:
     """An order's rows repeat its date and user, and comparing is far cheaper than hashing."""
-    values = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
     if (
         len(values) <= SAMPLE_ROWS
         or values.null_count

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recsys_assets.compute.kernel import Array
 from recsys_assets.ingest import limits
@@ -30,7 +31,7 @@ def read_numbers(sheet: Sheet, role: str, decimal: str | None) -> Array:
 
 
 def _readings(sheet: Sheet, role: str) -> dict[str, Array]:
-    text = sheet.values[role].to_pandas().str.normalize("NFKC")
+    text = pc.utf8_normalize(sheet.values[role], "NFKC").to_pandas()
     text = text.str.replace(DECORATION, "", regex=True)
     text = text.str.replace("\u2212", "-").str.replace(r"^\((.*)\)$|^(.*)-$", r"-\1\2", regex=True)
     readings = {}

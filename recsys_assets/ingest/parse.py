@@ -40,7 +40,8 @@ def parse_file(path: Path, name: str, kind: FileKind, settings: Settings) -> lis
 def parse_grid(grid: Grid, kind: FileKind, settings: Settings) -> Sheet:
     at, found = roles.find_header(grid.name, grid.head, kind, _chosen(settings))
     header = grid.head[at]
-    coded = encode(grid.batches(at, list(found.values())), len(found))
+    repeating = [role != kind.key for role in found]
+    coded = encode(grid.batches(at, list(found.values())), repeating)
     codes = {role: column[1] for role, column in zip(found, coded, strict=True)}
     sheet = Sheet(
         name=grid.name,

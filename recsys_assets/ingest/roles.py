@@ -29,6 +29,7 @@ class FileKind:
     label: str
     names: Mapping[str, str]
     required: Sequence[str]  # "item|name": either will do
+    key: str = ""  # the role that differs from row to row, so that coding it would gain nothing
 
     def preferring(self, role: str, column: str) -> "FileKind":
         return replace(self, names={**self.names, role: f"{plain(column)} {self.names[role]}"})
@@ -81,8 +82,9 @@ USERS = FileKind(
     "user attributes",
     {"user": f"{USER} id", "age": "age", "segment": "segment group tier gender country"},
     ("user",),
+    key="user",
 )
-WANTED_USERS = FileKind("users to list", {"user": USER}, ("user",))
+WANTED_USERS = FileKind("users to list", {"user": USER}, ("user",), key="user")
 EXCLUDED_USERS = FileKind("excluded users", {"user": f"{USER} id"}, ("user",))
 UNAVAILABLE = FileKind("unavailable items", {"item": f"{ITEM} id"}, ("item",))
 

@@ -8,23 +8,23 @@ import pyarrow as pa
 from recsys_assets.compute.device import Device, Frame
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.compute.sums import add_up
-from recsys_assets.purchases.pairs import rows_of
 from recsys_assets.storage.table import arrays
 
 
-def count_by_week(purchases: Columns, last_day: int, items: int) -> pa.Table:
+def count_by_week(purchases: Columns, last_day: int, items: int, weeks: int) -> pa.Table:
     """One shard's part. Week and item become one number, since sorting integers is five times as
-    fast as a group-by in pandas."""
-    # Week 0 is the seven days up to and including the last.
-    cell = ((last_day - purchases["day"]) // 7).astype(np.int64) * items + purchases["item"]
-    cell, count = np.unique(cell, return_counts=True)
-    return pa.table({"cell": cell, "purchases": count.astype(np.int32)})
+    fast as a group-by in pandas. Week 0 is the seven days up to and including the last."""
+    week = np.minimum((last_day - purchases["day"]) // 7, weeks)
+    kind = np.int32 if (weeks + 1) * items < 2**31 else np.int64
+    cell, count = np.unique(week * kind(items) + purchases["item"], return_counts=True)
+    inside = np.searchsorted(cell, kind(weeks * items))
+    return pa.table({"cell": cell, "purchases": count.astype(np.int32)})[:inside]
 
 
-def add_up_weeks(parts: Sequence[pa.Table], items: int, weeks: int, device: Device) -> Columns:
+def add_up_weeks(parts: Sequence[pa.Table], items: int, device: Device) -> Columns:
     sums = arrays(add_up(parts, ["cell"], device))
     week, item = np.divmod(sums["cell"], items)
-    return rows_of({"week": week, "item": item, "purchases": sums["purchases"]}, week < weeks)
+    return {"week": week, "item": item, "purchases": sums["purchases"]}
 
 
 def quotient(sales: Frame) -> Frame:

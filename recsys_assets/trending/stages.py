@@ -26,14 +26,13 @@ from recsys_assets.trending import sales, scores
 
 def _shard_weeks(ctx: Context) -> pa.Table:
     purchases = ctx.arrays(PURCHASES, ["item", "day"])
-    return sales.count_by_week(purchases, ctx.facts.last_day, ctx.facts.items)
+    return sales.count_by_week(purchases, ctx.facts.last_day, ctx.facts.items, ctx.settings.weeks)
 
 
 @stage(WEEKLY_SALES, reads=[PURCHASES], settings=["weeks"], needs_dates=True)
 def weekly_sales(ctx: Context) -> None:
     """Purchases per week and item, guests included. Weeks count back from the last day."""
-    parts = ctx.map(_shard_weeks)
-    counts = sales.add_up_weeks(parts, ctx.facts.items, ctx.settings.weeks, ctx.device)
+    counts = sales.add_up_weeks(ctx.map(_shard_weeks), ctx.facts.items, ctx.device)
     week_ending = (ctx.facts.last_day - 7 * counts["week"]).astype(np.int32)
     ctx.write(WEEKLY_SALES, counts | {"week_ending": week_ending})
 

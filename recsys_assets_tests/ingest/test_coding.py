@@ -14,6 +14,6 @@ def test_coded_batches_spell_the_column(distinct, monkeypatch):
         [f"id{n}" for n in np.repeat(rng.permutation(distinct), run)] + [None] * missing
         for run, missing in ((1, 0), (5, 0), (300, 0), (5, 2), (0, 0))
     ]
-    ((texts, codes),) = coding.encode(([pa.array(b, pa.string())] for b in batches), 1)
+    ((texts, codes),) = coding.encode(([pa.array(b, pa.string())] for b in batches), [True])
     assert texts.take(codes).to_pylist() == [text or "" for batch in batches for text in batch]
     assert len(texts) == distinct + 1
