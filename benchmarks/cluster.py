@@ -3,6 +3,7 @@
 usage: python -m benchmarks.cluster [SCALE]
 """
 
+import shutil
 import sys
 
 from distributed import LocalCluster
@@ -10,27 +11,27 @@ from distributed import LocalCluster
 from benchmarks.measure import data_set, from_scratch, recsys
 from recsys_assets.pipeline.graph import STAGES
 
-SHARDED = {stage.name for stage in STAGES if stage.partitioned_by == "shard"}
+GOALS = ("trending", "recommend", "reorder")
+SHARDED = [table for stage in STAGES if stage.partitioned_by == "shard" for table in stage.writes]
+
+
+def rebuild_shards(folder, workers):
+    """Everything else stays current, so the whole run is the sharded stages."""
+    for table in SHARDED:
+        shutil.rmtree(folder / "assets" / table.name)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": 0}
+    with LocalCluster(n_workers=workers, threads_per_worker=1, **options) as cluster:
+        on_cluster = f"--set=scheduler={cluster.scheduler_address}"
+        recsys(from_scratch(data_set("shop")), "run", on_cluster)  # workers load their libraries
+        return recsys(folder, "run", *GOALS, on_cluster).stages()
+
 
 if __name__ == "__main__":
-    folder, seconds = data_set("hm", float(sys.argv[1]) if sys.argv[1:] else 0.3), []
-    for workers in (1, 2):
-        with LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            memory_limit=0,
-        ) as cluster:
-            on_cluster = f"--set=scheduler={cluster.scheduler_address}"
-            recsys(
-                from_scratch(data_set("shop")), "run", on_cluster
-            )  # workers load their libraries
-            stages = recsys(
-                from_scratch(folder), "run", "trending", "recommend", "reorder", on_cluster
-            ).stages()
-        seconds.append(sum(time for name, time in stages.items() if name in SHARDED))
-        print(
-            f"{workers} worker(s): {seconds[-1]:.1f} s sharded, {sum(stages.values()):.1f} s in all"
-        )
-    print(f"Speed-up of the sharded stages: {seconds[0] / seconds[1]:.2f}")
+    folder = data_set("hm", float(sys.argv[1]) if sys.argv[1:] else 1)
+    recsys(folder, "run", *GOALS)
+    one, two = (rebuild_shards(folder, workers) for workers in (1, 2))
+    rows = {name: (one[name], two[name]) for name in one}
+    rows["all"] = sum(one.values()), sum(two.values())
+    print("| Stage | One worker, s | Two, s | Speed-up |\n|---|---|---|---|")
+    for name, (slow, fast) in rows.items():
+        print(f"| {name} | {slow:.1f} | {fast:.1f} | {slow / max(fast, 0.1):.2f} |")
