@@ -6,10 +6,10 @@ import sys
 import numpy as np
 import pyarrow as pa
 
+from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.device import Device, to_arrow
 from recsys_assets.compute.sums import add_up
 from recsys_assets.ingest.sales import sales_by_day
-from recsys_assets.storage.table import arrays
 from recsys_assets.trending import sales
 
 

@@ -12,8 +12,8 @@ from recsys_assets import api
 from recsys_assets.cli import main
 from recsys_assets.compute.device import Device
 from recsys_assets.ingest import assemble
-from recsys_assets.ingest.cache import SheetCache
-from recsys_assets.ingest.raw_files import RawFiles
+from recsys_assets.ingest.files.cache import SheetCache
+from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.ingest.reading import read_frames, read_log
 from recsys_assets.pipeline.memory import MemoryRun
 from recsys_assets.settings import Settings

@@ -7,9 +7,9 @@ from recsys_assets.commands.terminal import say, show_facts, show_table
 from recsys_assets.compute.threads import use_threads
 from recsys_assets.errors import InputError
 from recsys_assets.ingest import guards
-from recsys_assets.ingest.cache import SheetCache
+from recsys_assets.ingest.files.cache import SheetCache
+from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.ingest.listings import rule_notes
-from recsys_assets.ingest.raw_files import RawFiles
 from recsys_assets.ingest.reading import read_log, stored_facts
 from recsys_assets.pipeline.graph import GOALS
 from recsys_assets.settings import load_settings

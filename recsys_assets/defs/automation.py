@@ -8,7 +8,7 @@ import dagster as dg
 from recsys_assets.defs.launch import build_goals
 from recsys_assets.defs.resources import DataFolder
 from recsys_assets.errors import RecsysError
-from recsys_assets.ingest.raw_files import visible_files
+from recsys_assets.ingest.files.raw_files import visible_files
 from recsys_assets.pipeline.graph import GOALS
 from recsys_assets.settings import Settings
 from recsys_assets.storage.folder import Folder, digest_of

@@ -7,8 +7,9 @@ from dagster._core.instance import InstanceRef
 from dagster._core.storage.noop_compute_log_manager import NoOpComputeLogManager
 
 from recsys_assets.defs.metadata import markdown_text
-from recsys_assets.ingest.cache import SheetCache
-from recsys_assets.ingest.raw_files import RawFiles
+from recsys_assets.defs.sqlite_speed import quick_history
+from recsys_assets.ingest.files.cache import SheetCache
+from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.pipeline.graph import TABLES
 from recsys_assets.storage.folder import Folder, read_record
 from recsys_assets.storage.store import FolderStore
@@ -25,7 +26,7 @@ def instance_home(folder: Folder) -> Path:
                 draft = folder.scratch_file()
                 draft.mkdir()
                 (draft / "dagster.yaml").write_text(CONFIG)
-                with dg.DagsterInstance.from_config(str(draft)) as instance:
+                with quick_history(), dg.DagsterInstance.from_config(str(draft)) as instance:
                     instance.has_asset_key(dg.AssetKey("purchases"))  # each store is made on use
                     instance.get_runs_count()
                     instance.all_instigator_state()

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from recsys_assets.compute.arrow import codes_of
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.pipeline.context import Context
 from recsys_assets.pipeline.stage import stage
 from recsys_assets.purchases.sales_history import SalesHistory
-from recsys_assets.storage.table import codes_of
 from recsys_assets.storage.tables import (
     DAILY_SALES,
     DEMAND,

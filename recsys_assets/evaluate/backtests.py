@@ -4,6 +4,7 @@ import numpy as np
 
 from recsys_assets import metrics
 from recsys_assets.compute import segments
+from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.evaluate.past import Cut
 from recsys_assets.lists.rules import Rules
@@ -14,7 +15,6 @@ from recsys_assets.recommend.shoppers import Shoppers
 from recsys_assets.recommend.simple import METHODS, simple_lists
 from recsys_assets.reorder.selection import NONE_ITEM, best_baskets, product_of_misses
 from recsys_assets.storage import tables as t
-from recsys_assets.storage.table import arrays
 
 Scores = dict[tuple[str, str], Array]
 THRESHOLD = 0.2
@@ -29,8 +29,11 @@ def score_lists(cut: Cut) -> tuple[Scores, dict[str, float]]:
     ctx, lists = cut.run.ctx, {"recommend": arrays(cut.run.get(t.RECOMMENDATIONS))}
     market, users = Market.stored(ctx), ctx.arrays(t.USERS, ["user", "age", "segment"])
     shoppers = Shoppers.of(users, cut.past, ctx.facts.last_day)
-    lists |= {m: simple_lists(m, shoppers, market, Rules.of(ctx), False) for m in METHODS}
-    lists["trending"] = arrays(cut.run.get(t.TRENDING_LISTS))
+    for method in METHODS:
+        if method == "trending":
+            lists[method] = arrays(cut.run.get(t.TRENDING_LISTS))
+        else:
+            lists[method] = simple_lists(method, shoppers, market, Rules.of(ctx), False)
 
     truth = Truth.of(cut.hidden["user"], cut.hidden["item"], ctx.facts.users)
     is_repeat = _owned(cut).holds(truth.user, truth.item)

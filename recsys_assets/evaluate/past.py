@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_assets.compute import segments
+from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.ingest import assemble
 from recsys_assets.ingest.log import Log
@@ -15,7 +16,6 @@ from recsys_assets.pipeline.memory import MemoryRun
 from recsys_assets.purchases.pairs import rows_of
 from recsys_assets.purchases.user_sample import rows_of_users, sample_users
 from recsys_assets.settings import Settings
-from recsys_assets.storage.table import arrays
 from recsys_assets.storage.tables import DAILY_SALES, ITEMS, ORDERS, PURCHASES, USERS
 
 LEAST_ORDERS = 3

@@ -7,10 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from recsys_assets.compute.arrow import replace_matches
 from recsys_assets.storage.folder import Folder
-from recsys_assets.storage.table import replace_matches
 
-FORMULA_STARTS = {b"=", b"+", b"-", b"@", b"\t", b"\r"}
 FORMULA = r"^([=+\-@\t\r])"
 # Ids must still join, so +447700900123 and -Nx7 stay: only what could call a function is marked.
 FORMULA_ID = r"^(=|[+\-@].*[(|!])"
@@ -46,6 +45,6 @@ def csv_bytes(table: pa.Table, header: bool) -> pa.Buffer:
 def _inert(texts: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
     """A spreadsheet shows a cell that starts with an apostrophe as text."""
     initials = pc.binary_slice(texts.cast(pa.binary()), 0, 1).unique()  # quicker than any pattern
-    if not set(initials.to_pylist()) & FORMULA_STARTS:
+    if not pc.any(pc.match_substring_regex(initials, FORMULA)).as_py():
         return texts
     return replace_matches(texts, pattern, r"'\1")

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from recsys_assets.compute.arrow import take_or_null
 from recsys_assets.compute.kernel import Array
 from recsys_assets.lists.reasons import WORDS, Reason
 from recsys_assets.pipeline.context import Context
@@ -18,7 +19,7 @@ def readable(ctx: Context, table: pa.Table) -> pa.Table:
         if name == "user":
             columns["user_id"] = user_ids(ctx, column.to_numpy())
         elif name in ("item", "other_item"):
-            items = _take(ctx.read(ITEMS, ["item_id", "item_name"]), column.to_numpy())
+            items = take_or_null(ctx.read(ITEMS, ["item_id", "item_name"]), column.to_numpy())
             columns |= {f"{name}_id": items["item_id"], f"{name}_name": items["item_name"]}
         elif name == "reason":
             columns[name] = pa.array([WORDS[reason] for reason in Reason]).take(column)
@@ -32,8 +33,4 @@ def readable(ctx: Context, table: pa.Table) -> pa.Table:
 def user_ids(ctx: Context, user: Array) -> pa.ChunkedArray:
     users = ctx.read(USERS, ["user", "user_id"])
     first = users["user"][0].as_py() if len(users) else 0
-    return _take(users.select(["user_id"]), np.where(user < 0, -1, user - first))["user_id"]
-
-
-def _take(table: pa.Table, rows: Array) -> pa.Table:
-    return table.take(pa.array(rows, mask=rows < 0))
+    return take_or_null(users.select(["user_id"]), np.where(user < 0, -1, user - first))["user_id"]

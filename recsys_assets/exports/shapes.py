@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_assets.compute import segments
+from recsys_assets.compute.arrow import take_or_null
 from recsys_assets.compute.kernel import Array
 from recsys_assets.exports.readable import readable, user_ids
 from recsys_assets.facts import to_date
@@ -48,7 +49,7 @@ def wide_lists(ctx: Context) -> pa.Table:
     slots = np.full((ctx.settings.top_k, len(users)), -1)
     slots[lists["rank"] - 1, np.searchsorted(users["user"], lists["user"])] = lists["item"]
     cells = {
-        f"{name}_{rank}": values.take(pa.array(item, mask=item < 0))
+        f"{name}_{rank}": take_or_null(values, item)
         for rank, item in enumerate(slots, 1)
         for name, values in by_item.items()
     }

@@ -6,11 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recsys_assets.compute.arrow import take_or_null
 from recsys_assets.compute.kernel import Array
+from recsys_assets.ingest.files.roles import SHOPIFY_PRODUCTS
+from recsys_assets.ingest.files.sheet import Sheet, unite
 from recsys_assets.ingest.log import Rows, occurs
 from recsys_assets.ingest.numbers import read_numbers
-from recsys_assets.ingest.roles import SHOPIFY_PRODUCTS
-from recsys_assets.ingest.sheet import Sheet, texts_at, unite
 
 ITEM_COLUMNS = {
     "name": "item_name",
@@ -76,7 +77,7 @@ def _latest(rows: Rows, role: str, texts: pa.Array, items: int) -> pa.Array:
     age = (rows["day"][stated] - rows["day"].min()).astype(np.int64)
     best = np.full(items, -1)
     np.maximum.at(best, rows["item"][stated], age << 32 | rows[role][stated])
-    return texts_at(texts, best.astype(np.int32))
+    return take_or_null(texts, best.astype(np.int32))
 
 
 def catalogue_warnings(ids: pa.Array, catalogue: Sequence[Sheet]) -> list[str]:

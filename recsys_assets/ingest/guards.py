@@ -5,8 +5,8 @@ import numpy as np
 from recsys_assets.compute import segments
 from recsys_assets.errors import InputError
 from recsys_assets.facts import Facts
-from recsys_assets.ingest import limits
-from recsys_assets.ingest.dates import today
+from recsys_assets.ingest.dated.dates import today
+from recsys_assets.ingest.files import limits
 from recsys_assets.ingest.log import Log
 from recsys_assets.privacy import mask
 from recsys_assets.settings import Settings

@@ -5,19 +5,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_assets.compute import segments
+from recsys_assets.compute.arrow import take_or_null, to_mask
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.errors import InputError
 from recsys_assets.facts import Facts
 from recsys_assets.ingest import attributes
-from recsys_assets.ingest.cache import SheetCache
-from recsys_assets.ingest.dated_log import require_purchases
-from recsys_assets.ingest.ids import EXCLUDED
-from recsys_assets.ingest.lines import concatenate
+from recsys_assets.ingest.dated.building import require_purchases
+from recsys_assets.ingest.dated.lines import concatenate
+from recsys_assets.ingest.files.cache import SheetCache
+from recsys_assets.ingest.files.ids import EXCLUDED
+from recsys_assets.ingest.files.raw_files import stem
+from recsys_assets.ingest.files.roles import FileKind
+from recsys_assets.ingest.files.sheet import Sheet, unite
 from recsys_assets.ingest.log import Log, Rows, occurs
 from recsys_assets.ingest.numbers import read_numbers
-from recsys_assets.ingest.raw_files import stem
-from recsys_assets.ingest.roles import FileKind
-from recsys_assets.ingest.sheet import Sheet, texts_at, to_mask, unite
 
 
 def _kind(label: str, **names: str) -> FileKind:
@@ -74,7 +75,9 @@ def read_instacart(cache: SheetCache) -> Log:
         name: segments.look_up(orders[name], order) for name in ("user", "order_number", "day")
     }
 
-    target_ids = texts_at(order_ids, np.where(orders["is_target"], np.arange(len(order_ids)), -1))
+    target_ids = take_or_null(
+        order_ids, np.where(orders["is_target"], np.arange(len(order_ids)), -1)
+    )
     items = _item_table(item_ids.filter(sold), sheets, rows)
     facts.warn(
         "catalogue_matches",

@@ -5,11 +5,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recsys_assets.compute.arrow import to_mask
 from recsys_assets.compute.kernel import Array
-from recsys_assets.ingest import roles
-from recsys_assets.ingest.parse import parse_file
-from recsys_assets.ingest.raw_files import RawFiles
-from recsys_assets.ingest.sheet import to_mask
+from recsys_assets.ingest.files import roles
+from recsys_assets.ingest.files.parse import parse_file
+from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.settings import Settings
 
 KINDS = {"excluded_users": roles.EXCLUDED_USERS, "unavailable": roles.UNAVAILABLE}

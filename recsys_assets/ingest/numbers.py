@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_assets.compute.kernel import Array
-from recsys_assets.ingest import limits
-from recsys_assets.ingest.sheet import Sheet
+from recsys_assets.ingest.files import limits
+from recsys_assets.ingest.files.sheet import Sheet
 
 DECORATION = "[\\s'\u2019$€£¥₹]|^[A-Z]{3}|[A-Z]{3}$"  # currencies and digit spacing
 SPELLED_WITH = {

@@ -4,17 +4,19 @@ import pandas as pd
 
 from recsys_assets.compute.kernel import start_loading
 from recsys_assets.facts import Facts
-from recsys_assets.ingest import assemble, dated_files, guards, roles
-from recsys_assets.ingest.cache import SheetCache
-from recsys_assets.ingest.dated_log import Sources, read_dated_log
-from recsys_assets.ingest.dates import read_dates, today
-from recsys_assets.ingest.formats import frame_grid
+from recsys_assets.ingest import assemble, guards
+from recsys_assets.ingest.dated import gathering
+from recsys_assets.ingest.dated.building import Sources, read_dated_log
+from recsys_assets.ingest.dated.dates import read_dates, today
+from recsys_assets.ingest.dated.snapshots import Export
+from recsys_assets.ingest.files import roles
+from recsys_assets.ingest.files.cache import SheetCache
+from recsys_assets.ingest.files.formats import frame_grid
+from recsys_assets.ingest.files.parse import parse_grid
+from recsys_assets.ingest.files.raw_files import RawFiles
+from recsys_assets.ingest.files.sheet import Sheet
 from recsys_assets.ingest.instacart import read_instacart
 from recsys_assets.ingest.log import Log
-from recsys_assets.ingest.parse import parse_grid
-from recsys_assets.ingest.raw_files import RawFiles
-from recsys_assets.ingest.sheet import Sheet
-from recsys_assets.ingest.snapshots import Export
 from recsys_assets.pipeline.stage import UNDATED
 from recsys_assets.settings import Settings
 from recsys_assets.storage.folder import Folder, digest_of
@@ -32,7 +34,7 @@ def read_log(cache: SheetCache) -> Log:
     if cache.raw.is_instacart:
         log = read_instacart(cache)
     else:
-        log = read_dated_log(*dated_files.gather(cache), cache.settings)
+        log = read_dated_log(*gathering.gather(cache), cache.settings)
     log.facts.warn("files_usable", cache.raw.warnings())
     if len(cache.excluded) and "excluded user" not in log.facts.left_out:
         log.facts.notes.append(

@@ -8,12 +8,13 @@ import pyarrow as pa
 from recsys_assets.compute.sums import add_up
 from recsys_assets.errors import InputError
 from recsys_assets.exports.erasure import erase_users
-from recsys_assets.ingest import assemble, guards, roles, shopify
+from recsys_assets.ingest import assemble, guards
 from recsys_assets.ingest.attributes import look_up
-from recsys_assets.ingest.cache import SheetCache
+from recsys_assets.ingest.files import roles, shopify
+from recsys_assets.ingest.files.cache import SheetCache
+from recsys_assets.ingest.files.parse import parse_file
+from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.ingest.listings import listed_ids, unavailable_items
-from recsys_assets.ingest.parse import parse_file
-from recsys_assets.ingest.raw_files import RawFiles
 from recsys_assets.ingest.reading import LOG_SETTINGS, log_fingerprint, read_log, stored_facts
 from recsys_assets.ingest.sales import sales_by_day
 from recsys_assets.pipeline.context import Context

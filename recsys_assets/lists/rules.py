@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from recsys_assets.compute import segments
+from recsys_assets.compute.arrow import codes_of
 from recsys_assets.compute.kernel import Array, Columns, kernel
 from recsys_assets.lists.reasons import Reason
 from recsys_assets.pipeline.context import Context
-from recsys_assets.storage.table import codes_of
 from recsys_assets.storage.tables import ITEMS, UNAVAILABLE
 
 RULE_TABLES = (ITEMS, UNAVAILABLE)

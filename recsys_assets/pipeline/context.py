@@ -11,6 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 import pyarrow as pa
 
+from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.device import Device, Frame, to_arrow
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.compute.segments import starts_of
@@ -19,7 +20,7 @@ from recsys_assets.facts import Facts
 from recsys_assets.pipeline.stage import Stage
 from recsys_assets.settings import Settings
 from recsys_assets.storage.store import FolderStore, Part, Store, parts_of
-from recsys_assets.storage.table import Table, arrays
+from recsys_assets.storage.table import Table
 from recsys_assets.storage.tables import FACTS
 
 SCHEMA_CHECK = "schema_and_key"

@@ -52,7 +52,9 @@ def upstream(stages: Iterable[Stage], dated: bool) -> list[Stage]:
     return [stage for stage in STAGES if stage in needed]
 
 
-def stamps(settings: Settings, sources: Mapping[str, str]) -> dict[Table, str]:
+def stamps(
+    settings: Settings, sources: Mapping[str, str], release: str = __version__
+) -> dict[Table, str]:
     """A stamp changes exactly when the release, the raw files or a setting behind a table does."""
     values = settings.model_dump(mode="json")
     dated = not sources[ingest.ingest.name].startswith(UNDATED)
@@ -60,6 +62,6 @@ def stamps(settings: Settings, sources: Mapping[str, str]) -> dict[Table, str]:
     for stage in STAGES:
         own = {name: values[name] for name in stage.settings}
         parents = [result[table] for table in stage.inputs(dated)]
-        stamp = digest_of(__version__, stage.name, own, parents, sources.get(stage.name))
+        stamp = digest_of(release, stage.name, own, parents, sources.get(stage.name))
         result.update(dict.fromkeys(stage.writes, stamp))
     return result

@@ -1,6 +1,7 @@
 """The graph as it stands in a data folder: what is stored, and what is out of date."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from recsys_assets.compute.device import Device
 from recsys_assets.errors import StaleError
@@ -51,10 +52,11 @@ def reader(store: FolderStore, shard: int | None = None) -> Context:
 
 
 def reader_as_built(folder: Folder, table: Table) -> Context:
-    """A reader with the settings that the table was built with, `--set` ones included."""
+    """A reader with the release and settings that built the table, `--set` ones included."""
     folder.check_format()
     receipt = read_receipt(folder, table, 0 if table.split else None)
     if not receipt:
         raise StaleError(f"{table.name} has not been built in {folder.path}. Use `recsys run`.")
     settings = parse_settings(receipt["settings"])
-    return reader(FolderStore(folder, settings, stamps, receipt["sources"]))
+    stamper = partial(stamps, release=receipt.get("release", "0.1.0"))  # which named none
+    return reader(FolderStore(folder, settings, stamper, receipt["sources"]))

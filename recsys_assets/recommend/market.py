@@ -8,13 +8,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from recsys_assets.compute import sparse
+from recsys_assets.compute.arrow import codes_of
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.pipeline.context import Context
 from recsys_assets.purchases.sales_history import SalesHistory
 from recsys_assets.recommend import signals
 from recsys_assets.recommend.shoppers import Shoppers
 from recsys_assets.settings import Settings
-from recsys_assets.storage.table import codes_of
 from recsys_assets.storage.tables import CO_PURCHASES, ITEM_SIGNALS, ITEMS, QUOTIENT, SEGMENT_SALES
 from recsys_assets.trending import sales as weekly
 from recsys_assets.trending import scores as trending

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from recsys_assets.compute.arrow import arrays
 from recsys_assets.lists.checks import lists_full_distinct_real
 from recsys_assets.lists.reasons import Reason
 from recsys_assets.lists.rules import RULE_SETTINGS, RULE_TABLES, Rules
@@ -19,7 +20,6 @@ from recsys_assets.recommend.features import features
 from recsys_assets.recommend.market import MARKET_TABLES, Market, read_catalogue
 from recsys_assets.recommend.shoppers import PURCHASE_COLUMNS, USER_COLUMNS, Shoppers
 from recsys_assets.storage import tables as t
-from recsys_assets.storage.table import arrays
 from recsys_assets.trending.scores import DECAY_SETTINGS
 
 SAMPLE_PURCHASES = 3_000_000

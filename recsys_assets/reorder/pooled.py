@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pyarrow as pa
 
+from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.compute.sums import add_up
 from recsys_assets.pipeline.context import Context, ShardTask
@@ -13,7 +14,6 @@ from recsys_assets.reorder.history import History
 from recsys_assets.reorder.presets import PRESETS
 from recsys_assets.reorder.targets import Layer
 from recsys_assets.storage.parquet import select
-from recsys_assets.storage.table import arrays
 from recsys_assets.storage.tables import LAYERS, ORDERS, PURCHASES, USERS
 
 HISTORY_TABLES = (PURCHASES, ORDERS, USERS, LAYERS)

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow.compute as pc
 from markupsafe import Markup
 
+from recsys_assets.compute.arrow import codes_of
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import ratio
 from recsys_assets.pipeline.context import Context
 from recsys_assets.reorder.features.user import is_none
 from recsys_assets.reorder.pooled import shard_history
 from recsys_assets.report import charts
-from recsys_assets.storage.table import codes_of
 from recsys_assets.storage.tables import ITEMS, USER_ITEM_FEATURES
 
 ORDER_BANDS = {

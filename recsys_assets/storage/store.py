@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
+from recsys_assets import __version__
 from recsys_assets.errors import StaleError
 from recsys_assets.settings import Settings
 from recsys_assets.storage import parquet
@@ -90,6 +91,7 @@ class FolderStore:
         files = [path.relative_to(self.folder.path).as_posix(), *attached_files(data)]
         receipt = {
             "stamp": self.stamps[table],
+            "release": __version__,
             "rows": len(data),
             "digests": {name: file_digest(self.folder.path / name) for name in files},
             "sources": self.sources,

@@ -6,9 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.storage.columns import COLUMNS, FLOAT
 
 Split = Literal["shard", "week"]
@@ -67,19 +65,3 @@ def _in_order(keys: list[Any], strictly: bool) -> bool:
     for key in reversed(keys):
         ascending = (key[1:] > key[:-1]) | ((key[1:] == key[:-1]) & ascending)
     return not keys or bool(np.all(ascending))
-
-
-def arrays(table: pa.Table) -> Columns:
-    return {name: table[name].to_numpy() for name in table.column_names}
-
-
-def codes_of(texts: pa.ChunkedArray) -> Array:
-    """A number from 1 for each distinct text, and 0 where it is missing."""
-    return texts.combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy() + 1
-
-
-def replace_matches(texts: pa.Array, pattern: str, replacement: str) -> pa.Array:
-    """Looks first, since matches are rare and replacing copies every text."""
-    if not pc.any(pc.match_substring_regex(texts, pattern)).as_py():
-        return texts
-    return pc.replace_substring_regex(texts, pattern, replacement)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.device import Device, Frame
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.compute.sums import add_up
-from recsys_assets.storage.table import arrays
 
 
 def count_by_week(purchases: Columns, last_day: int, items: int, weeks: int) -> pa.Table:

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.device import to_arrow
 from recsys_assets.lists.checks import lists_full_distinct_real
 from recsys_assets.lists.reasons import Reason
@@ -10,7 +11,6 @@ from recsys_assets.lists.rules import RULE_SETTINGS, RULE_TABLES, Rules
 from recsys_assets.pipeline.context import Context
 from recsys_assets.pipeline.stage import stage
 from recsys_assets.purchases.pairs import without_guests
-from recsys_assets.storage.table import arrays
 from recsys_assets.storage.tables import (
     ITEMS,
     PURCHASE_SCORES,

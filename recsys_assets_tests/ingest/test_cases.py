@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recsys_assets.ingest import cache
+from recsys_assets.ingest.files import cache
 from recsys_assets_tests.shops import grocery_log, log_of
 
 SHOPIFY = (

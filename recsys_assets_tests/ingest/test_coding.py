@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from recsys_assets.ingest import coding
+from recsys_assets.ingest.files import coding
 
 
 @pytest.mark.parametrize("distinct", [1, 128, 129, 3000])

@@ -87,5 +87,5 @@ def test_cron_can_be_told_to_fail_on_old_data_and_on_warnings(rerun, log):
 def test_a_row_dated_tomorrow_counts_once_tomorrow_has_come(shop, monkeypatch):
     shop.put({"log.csv": log_of(("2024-03-09", "u", "a"), ("2024-03-10", "u", "b"))})
     for today, purchases in ((19791, 1), (19792, 2)):
-        monkeypatch.setattr("recsys_assets.ingest.dates.to_day", lambda _, today=today: today)
+        monkeypatch.setattr("recsys_assets.ingest.dated.dates.to_day", lambda _, today=today: today)
         assert f"Read: {purchases} purchases" in shop.run("trending")

@@ -8,7 +8,7 @@ import pytest
 
 from recsys_assets.errors import InputError
 from recsys_assets.exports.readable import readable
-from recsys_assets.ingest import limits
+from recsys_assets.ingest.files import limits
 from recsys_assets.storage.tables import PURCHASES
 from recsys_assets_tests.shops import Shop, log_of
 

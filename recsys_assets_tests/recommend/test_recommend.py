@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 from recsys_assets import api
+from recsys_assets.compute.arrow import arrays
 from recsys_assets.lists.reasons import WORDS
 from recsys_assets.recommend import learning
 from recsys_assets.recommend.market import Market, read_catalogue
 from recsys_assets.recommend.stages import _sales, _sample
 from recsys_assets.storage import tables as t
-from recsys_assets.storage.table import arrays
 from recsys_assets_tests.shops import in_memory, log_of
 
 

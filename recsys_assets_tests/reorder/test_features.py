@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from recsys_assets.compute.arrow import arrays
 from recsys_assets.exports.readable import readable
 from recsys_assets.reorder.presets import PRESETS, STANDARD
 from recsys_assets.storage import tables as t
-from recsys_assets.storage.table import arrays
 from recsys_assets_tests.shops import Shop, in_memory, instacart_files, log_of
 
 NA = np.nan

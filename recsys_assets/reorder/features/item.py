@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_assets.compute import segments
+from recsys_assets.compute.arrow import codes_of
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import only, ratio
 from recsys_assets.purchases.pairs import rows_of
 from recsys_assets.reorder.features.base import Features
 from recsys_assets.reorder.features.item_counts import DISTRIBUTIONS, RECENT_DAYS
-from recsys_assets.storage.table import codes_of
 
 ITEM = Features()
 SPREAD_COLUMNS = {

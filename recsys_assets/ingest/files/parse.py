@@ -8,13 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from python_calamine import CalamineError
 
+from recsys_assets.compute.arrow import to_mask
 from recsys_assets.errors import InputError
-from recsys_assets.ingest import limits, roles, shopify
-from recsys_assets.ingest.coding import encode
-from recsys_assets.ingest.formats import Grid, open_grids
-from recsys_assets.ingest.ids import ID_ROLES, tidy_ids
-from recsys_assets.ingest.roles import FileKind
-from recsys_assets.ingest.sheet import Sheet, to_mask
+from recsys_assets.ingest.files import limits, roles, shopify
+from recsys_assets.ingest.files.coding import encode
+from recsys_assets.ingest.files.formats import open_grids
+from recsys_assets.ingest.files.grid import Grid
+from recsys_assets.ingest.files.ids import ID_ROLES, tidy_ids
+from recsys_assets.ingest.files.roles import FileKind
+from recsys_assets.ingest.files.sheet import Sheet
 from recsys_assets.settings import Settings
 
 UNREADABLE = (OSError, ValueError, pa.ArrowException, CalamineError, csv.Error, zipfile.BadZipFile)

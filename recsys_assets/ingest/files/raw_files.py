@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from recsys_assets.errors import InputError
-from recsys_assets.ingest.formats import is_readable
+from recsys_assets.ingest.files.formats import is_readable
 from recsys_assets.storage.folder import Folder, digest_of, file_digest, read_record
 
 PURPOSES = {

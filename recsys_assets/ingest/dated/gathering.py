@@ -6,13 +6,14 @@ from pathlib import Path
 
 from recsys_assets import __version__
 from recsys_assets.facts import Facts, FileFacts
-from recsys_assets.ingest import roles, snapshots
-from recsys_assets.ingest.cache import SheetCache
-from recsys_assets.ingest.dated_log import Sources
-from recsys_assets.ingest.dates import read_dates, today
-from recsys_assets.ingest.raw_files import stem
-from recsys_assets.ingest.sheet import Sheet
-from recsys_assets.ingest.snapshots import SUPERSEDED, Export
+from recsys_assets.ingest.dated import snapshots
+from recsys_assets.ingest.dated.building import Sources
+from recsys_assets.ingest.dated.dates import read_dates, today
+from recsys_assets.ingest.dated.snapshots import SUPERSEDED, Export
+from recsys_assets.ingest.files import roles
+from recsys_assets.ingest.files.cache import SheetCache
+from recsys_assets.ingest.files.raw_files import stem
+from recsys_assets.ingest.files.sheet import Sheet
 from recsys_assets.storage.folder import digest_of, read_record
 
 EXTRAS = {"items": roles.ITEMS, "wanted_users": roles.WANTED_USERS}

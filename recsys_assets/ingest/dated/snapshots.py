@@ -10,8 +10,8 @@ import pandas as pd
 
 from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.sampling import hash_text
-from recsys_assets.ingest.dates import NO_DAY, Moments
-from recsys_assets.ingest.sheet import Sheet
+from recsys_assets.ingest.dated.dates import NO_DAY, Moments
+from recsys_assets.ingest.files.sheet import Sheet
 
 SUPERSEDED = "replaced by a later export"
 

@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from recsys_assets.compute import segments
+from recsys_assets.compute.arrow import to_mask
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.ingest.sheet import Sheet, to_mask
+from recsys_assets.ingest.files.sheet import Sheet
 
 FEE_NAME = r"^tip$|(shipping|package|order|delivery) (protection|insurance)"
 WITHDRAWN = ("archived", "draft")

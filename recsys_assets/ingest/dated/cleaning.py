@@ -8,9 +8,9 @@ import pandas as pd
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, kernel
 from recsys_assets.facts import to_date
-from recsys_assets.ingest.lines import UNSTATED, VOID
+from recsys_assets.ingest.dated.lines import UNSTATED, VOID
+from recsys_assets.ingest.dated.snapshots import Export
 from recsys_assets.ingest.log import Rows
-from recsys_assets.ingest.snapshots import Export
 
 LONE_GAP_DAYS = 120
 LONE_USERS = 3

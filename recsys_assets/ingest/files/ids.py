@@ -3,9 +3,9 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_assets.ingest.roles import plain
-from recsys_assets.ingest.sheet import Sheet, to_mask
-from recsys_assets.storage.table import replace_matches
+from recsys_assets.compute.arrow import replace_matches, to_mask
+from recsys_assets.ingest.files.roles import plain
+from recsys_assets.ingest.files.sheet import Sheet
 
 ID_ROLES = ("user", "item", "order")
 # How databases, R and pandas write a missing user. An item may really be called this.

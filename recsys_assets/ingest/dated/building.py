@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 from recsys_assets.compute.kernel import Array
 from recsys_assets.errors import InputError
 from recsys_assets.facts import Facts, to_day
-from recsys_assets.ingest import attributes, cleaning
-from recsys_assets.ingest.dates import today
-from recsys_assets.ingest.ids import EXCLUDED
-from recsys_assets.ingest.lines import concatenate, natural_rank, read_lines, unmatched_notes
+from recsys_assets.ingest import attributes
+from recsys_assets.ingest.dated import cleaning
+from recsys_assets.ingest.dated.dates import today
+from recsys_assets.ingest.dated.lines import concatenate, natural_rank, read_lines, unmatched_notes
+from recsys_assets.ingest.dated.snapshots import Export
+from recsys_assets.ingest.files.ids import EXCLUDED
+from recsys_assets.ingest.files.sheet import Sheet, unite
 from recsys_assets.ingest.log import Log, Rows, occurs
-from recsys_assets.ingest.sheet import Sheet, unite
-from recsys_assets.ingest.snapshots import Export
 from recsys_assets.settings import Settings
 
 CODED_ROLES = ("user", "item", "order", *attributes.ITEM_COLUMNS)

@@ -16,12 +16,12 @@ import pyarrow.compute as pc
 from recsys_assets import __version__
 from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.threads import thread_map
-from recsys_assets.ingest.ids import EXCLUDED
+from recsys_assets.ingest.files.ids import EXCLUDED
+from recsys_assets.ingest.files.parse import parse_file
+from recsys_assets.ingest.files.raw_files import RawFiles
+from recsys_assets.ingest.files.roles import FileKind
+from recsys_assets.ingest.files.sheet import Sheet
 from recsys_assets.ingest.listings import listed_ids
-from recsys_assets.ingest.parse import parse_file
-from recsys_assets.ingest.raw_files import RawFiles
-from recsys_assets.ingest.roles import FileKind
-from recsys_assets.ingest.sheet import Sheet
 from recsys_assets.settings import Settings
 from recsys_assets.storage.folder import digest_of, file_digest, read_record
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from recsys_assets.compute.kernel import Array
 from recsys_assets.facts import to_day
-from recsys_assets.ingest.sheet import Sheet
+from recsys_assets.ingest.files.sheet import Sheet
 from recsys_assets.settings import Settings
 
 NO_DAY = np.iinfo(np.int32).min

@@ -6,14 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recsys_assets.compute.arrow import to_mask
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.threads import thread_map
-from recsys_assets.ingest import roles, shopify
-from recsys_assets.ingest.dates import NO_DAY, read_times
+from recsys_assets.ingest.dated.dates import NO_DAY, read_times
+from recsys_assets.ingest.dated.snapshots import SUPERSEDED, Export
+from recsys_assets.ingest.files import roles, shopify
+from recsys_assets.ingest.files.sheet import Sheet
 from recsys_assets.ingest.log import Rows
 from recsys_assets.ingest.numbers import read_numbers
-from recsys_assets.ingest.sheet import Sheet, to_mask
-from recsys_assets.ingest.snapshots import SUPERSEDED, Export
 from recsys_assets.settings import Settings
 
 PAID, UNSTATED, VOID = 0, 1, 2

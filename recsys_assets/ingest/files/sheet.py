@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recsys_assets.compute.arrow import to_mask
 from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.segments import look_up
 from recsys_assets.errors import InputError
@@ -51,10 +52,6 @@ class Sheet:
         return FileFacts(name=self.name, use=use, rows=self.rows, columns=self.columns)
 
 
-def to_mask(flags: pa.Array | pa.ChunkedArray) -> Array:
-    return flags.fill_null(False).to_numpy(zero_copy_only=False)
-
-
 def unite(dictionaries: Sequence[pa.Array]) -> tuple[pa.Array, list[Array]]:
     """All texts once, sorted, and where each dictionary's entries went. Blank goes to -1."""
     # The largest is often a sorted list of all users, which is then quick to sort again.
@@ -68,8 +65,3 @@ def unite(dictionaries: Sequence[pa.Array]) -> tuple[pa.Array, list[Array]]:
     places = list(zip(distinct, np.split(rank[encoded.indices.to_numpy()[1:]], ends), strict=False))
     found = [next(p for known, p in places if known is d or known.equals(d)) for d in dictionaries]
     return encoded.dictionary.take(order[1:]), found
-
-
-def texts_at(texts: pa.Array, codes: Array) -> pa.Array:
-    """Null where the code is -1."""
-    return texts.take(pa.array(codes, mask=codes < 0))

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.types import is_dictionary
 
+from recsys_assets.compute.arrow import to_mask
 from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.threads import thread_count, thread_map
-from recsys_assets.ingest.formats import as_text
-from recsys_assets.ingest.sheet import to_mask
+from recsys_assets.ingest.files.text import as_text
 
 LEAST_WAITING_BYTES = 48 << 20
 WAITING_PER_KNOWN = 6  # what is known is hashed again each time, so let more than that pile up

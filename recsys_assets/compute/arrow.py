@@ -1,0 +1,31 @@
+"""Small steps between Arrow and NumPy."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsys_assets.compute.kernel import Array, Columns
+
+
+def arrays(table: pa.Table) -> Columns:
+    return {name: table[name].to_numpy() for name in table.column_names}
+
+
+def codes_of(texts: pa.ChunkedArray) -> Array:
+    """A number from 1 for each distinct text, and 0 where it is missing."""
+    return texts.combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy() + 1
+
+
+def replace_matches(texts: pa.Array, pattern: str, replacement: str) -> pa.Array:
+    """Looks first, since matches are rare and replacing copies every text."""
+    if not pc.any(pc.match_substring_regex(texts, pattern)).as_py():
+        return texts
+    return pc.replace_substring_regex(texts, pattern, replacement)
+
+
+def to_mask(flags: pa.Array | pa.ChunkedArray) -> Array:
+    return flags.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def take_or_null(values: pa.Array | pa.Table, rows: Array) -> pa.Array | pa.Table:
+    """Null where the row is -1."""
+    return values.take(pa.array(rows, mask=rows < 0))

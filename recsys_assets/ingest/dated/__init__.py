@@ -1,0 +1,1 @@
+"""A dated purchase log, from its sheets to clean rows."""
