@@ -12,10 +12,10 @@ import pandas as pd
 from benchmarks.measure import BIN, data_set, from_scratch, measure, recsys, report, yardstick
 
 ROUNDS = 3
-API = (
-    "import sys, pandas as p; from recsys_assets import api; log = p.read_csv(sys.argv[1])\n"
-    + "\n".join(f"api.{goal}(log)" for goal in ("trending", "recommend", "reorder", "demand"))
-)
+DEFAULT_GOALS = ("trending", "recommend", "reorder", "demand")
+API = """import sys, pandas; from recsys_assets import api
+log = pandas.read_csv(sys.argv[1], engine="pyarrow")
+for goal in sys.argv[2:]: getattr(api, goal)(log)"""
 
 
 def median(costs):
@@ -34,6 +34,9 @@ def small():
     report("`recsys --help`", measure(BIN / "recsys", "--help"))
     report("Small shop: every default goal", recsys(from_scratch(folder), "run"))
     report("Small shop: nothing new", recsys(folder, "run"))
+    user = pd.read_csv(folder / "raw/sales.csv", nrows=1, dtype=str)["user_id"][0]
+    report("Small shop: `explain`", measure(BIN / "recsys", "explain", user, "--data", folder))
+    report("Small shop: `check`", recsys(from_scratch(folder), "check"))
     report(
         "Small shop: the cron lines",
         measure("sh", "-c", recsys(from_scratch(folder), "cron").output),
@@ -44,7 +47,7 @@ def small():
     report("Small shop: the refresh job, with backtests", measure(*job, **where))
     report(
         "Small shop: the Python API, four goals",
-        measure(sys.executable, "-c", API, folder / "raw/sales.csv"),
+        measure(sys.executable, "-c", API, folder / "raw/sales.csv", *DEFAULT_GOALS),
     )
 
 
@@ -73,6 +76,8 @@ def trending():
     )
     report("`trending`, nothing new", recsys(folder, "run", "trending"))
     (folder / "raw/transactions_week.csv").unlink()
+    call = measure(sys.executable, "-c", API, folder / "raw/transactions_train.csv", "trending")
+    report("`api.trending`, with pandas reading the CSV", call, peer)
     report("`check`, first load from CSV", recsys(from_scratch(folder), "check"))
     report(
         "`trending`, a tenth of the size",
@@ -125,7 +130,7 @@ def large():
 
 
 def competition():
-    """Memory does not grow with the rounds of boosting, so at full size three of them stand in."""
+    """The whole recipe is too slow to run at full size, so there 3 rounds of one model stand in."""
     script = (
         "from dataclasses import replace as r; from recsys_assets.reorder.presets import *\n"
         "cut = lambda e: r(e, runs=(r(e.runs[0], models=1, rounds=3),))\n"
@@ -134,6 +139,8 @@ def competition():
         "from recsys_assets.cli import main; main()"
     )
     arguments = ("run", "reorder", "--set=preset=competition")
+    fraction = from_scratch(data_set("instacart", 0.005))
+    report("`competition`, 0.5% of full size", recsys(fraction, *arguments))
     folder = from_scratch(data_set("instacart"))
     cost = measure(sys.executable, "-c", script, *arguments, "--data", folder)
     report("`competition`, full size, one model of 3 rounds each", cost)

@@ -3,6 +3,7 @@ import sqlite3
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from recsys_assets import api
@@ -76,3 +77,9 @@ def test_the_docs_warehouse_recipe(shop, log, monkeypatch):
         lines.assign(order_id=1, quantity=2).to_sql("order_lines", database)
     exec(recipe, {})
     assert f"{len(log):,} purchases" in shop.run("trending")
+
+
+def test_the_api_reads_columns_of_python_objects(log):
+    objects = log.astype(object).assign(date=pd.to_datetime(log["date"]).dt.date, family=None)
+    objects["category"] = [[name] for name in log["category"]]
+    assert api.trending(objects).equals(api.trending(log))

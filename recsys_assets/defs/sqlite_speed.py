@@ -22,21 +22,20 @@ def quick_history() -> Iterator[None]:
     scripts. This keeps both for the length of a run."""
     with ExitStack() as stack:
 
+        def replace(owner: object, name: str, value: object) -> None:
+            stack.enter_context(patch.object(owner, name, value))
+
         @cache
         def engine_for(url: str) -> sqlalchemy.Engine:
             engine = sqlalchemy.create_engine(url, connect_args={"timeout": BUSY_SECONDS})
             sqlalchemy.event.listen(engine, "connect", _configure)
             stack.callback(engine.dispose)
-            stack.enter_context(patch.object(engine, "dispose", lambda: None))
+            replace(engine, "dispose", lambda: None)
             return engine
 
         for module in (sqlite_event_log, sqlite_run_storage):
-            stack.enter_context(
-                patch.object(module, "create_engine", lambda url, **_: engine_for(url))
-            )
-        stack.enter_context(
-            patch.object(ScriptDirectory, "from_config", cache(ScriptDirectory.from_config))
-        )
+            replace(module, "create_engine", lambda url, **options: engine_for(url))
+        replace(ScriptDirectory, "from_config", cache(ScriptDirectory.from_config))
         yield
 
 

@@ -76,10 +76,13 @@ class SheetCache:
 
     def _write(self, home: Path, name: str, sheets: Sequence[Sheet]) -> None:
         home.mkdir(parents=True, exist_ok=True)
-        for number, sheet in enumerate(sheets):
-            for role, values in sheet.values.items():
-                for part, column in (("values", values), ("codes", sheet.codes(role))):
-                    _write_column(home / f"{number}.{role}.{part}.arrow", column)
+        columns = {
+            home / f"{number}.{role}.{part}.arrow": column
+            for number, sheet in enumerate(sheets)
+            for role, values in sheet.values.items()
+            for part, column in (("values", values), ("codes", sheet.codes(role)))
+        }
+        thread_map(lambda path: _write_column(path, columns[path]), columns)
         described = [
             {
                 "suffix": sheet.name.removeprefix(name),

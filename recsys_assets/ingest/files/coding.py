@@ -57,7 +57,7 @@ class _Coder:
     def __init__(self, pool: Executor) -> None:
         self.pool = pool
         self.known: list[pa.Array] = []  # the dictionary, once there is one
-        self.codes = [np.empty(0, np.int32)]
+        self.codes = [np.empty(0, np.int8)]
         self.waiting: list[_Runs] = []
         self.waiting_bytes = 0
         self.hashing: Future[None] = pool.submit(lambda: None)
@@ -76,18 +76,19 @@ class _Coder:
         if self.waiting:
             self._hash(self.waiting)
         texts = _texts(self.known)
-        kind = np.min_scalar_type(-len(texts) - 1)
-        codes, self.codes = np.concatenate(self.codes, dtype=kind, casting="same_kind"), []
+        codes, self.codes = np.concatenate(self.codes), []
         return texts, codes
 
     def _hash(self, batches: list[_Runs]) -> None:
         # What is known comes first, so that it keeps its codes.
         entries = pa.chunked_array([*self.known, *(batch.values for batch in batches)])
         coded = entries.dictionary_encode(null_encoding="encode").combine_chunks()
-        places, start = coded.indices.to_numpy(), sum(map(len, self.known))
+        narrowest = np.min_scalar_type(-len(coded.dictionary) - 1)
+        places = coded.indices.to_numpy().astype(narrowest, copy=False)
+        start = sum(map(len, self.known))
         for values, lengths in batches:
             own = places[start : (start := start + len(values))]
-            self.codes.append(own.copy() if lengths is None else np.repeat(own, lengths))
+            self.codes.append(own if lengths is None else np.repeat(own, lengths))
         self.known = [coded.dictionary]
         batches.clear()
 

@@ -16,6 +16,7 @@ from recsys_assets.ingest.files.grid import HEAD_ROWS, Fit, Grid
 TEXT = (".csv", ".tsv", ".txt")
 EXCEL = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 PARQUET = (".parquet", ".pq")
+BATCH_ROWS = 1 << 18
 
 
 def is_readable(path: Path) -> bool:
@@ -33,13 +34,20 @@ def open_grids(path: Path, name: str, encoding: str | None, fit: Fit) -> list[Gr
 
 def frame_grid(frame: pd.DataFrame, name: str) -> Grid:
     def batches(header: int, wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
-        columns = [frame.iloc[:, index] for index in wanted]
-        # An object column may mix numbers with text.
-        columns = [c.astype("str") if c.dtype == object else c for c in columns]
-        table = pa.table([pa.array(c, from_pandas=True) for c in columns], list(map(str, wanted)))
-        return (batch.columns for batch in table.to_batches())
+        columns = [_to_arrow(frame.iloc[:, index]) for index in wanted]
+        table = pa.table(columns, list(map(str, wanted)))
+        return (batch.columns for batch in table.to_batches(BATCH_ROWS))
 
     return Grid(name, [list(map(str, frame.columns))], batches)
+
+
+def _to_arrow(column: pd.Series) -> pa.Array:
+    if column.dtype != object:
+        return pa.array(column, from_pandas=True)
+    # It may mix numbers with text, so all becomes text, if possible once for each distinct value.
+    may_hold_lists = pd.api.types.infer_dtype(column).startswith("mixed")
+    codes, distinct = pd.factorize(column.astype("str") if may_hold_lists else column)
+    return pa.DictionaryArray.from_arrays(codes, pa.array(distinct.astype("str")), mask=codes < 0)
 
 
 def _parquet_grid(path: Path, name: str) -> Grid:
@@ -48,7 +56,7 @@ def _parquet_grid(path: Path, name: str) -> Grid:
     def batches(header: int, wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
         columns = [names[index] for index in wanted]
         with pq.ParquetFile(path) as file:
-            for batch in file.iter_batches(1 << 18, columns=columns):
+            for batch in file.iter_batches(BATCH_ROWS, columns=columns):
                 yield batch.select(columns).columns
 
     return Grid(name, [names], batches)
