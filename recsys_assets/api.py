@@ -19,7 +19,7 @@ from recsys_assets.evaluate.stages import SECTIONS, backtests, run_backtests
 from recsys_assets.exports import shapes
 from recsys_assets.exports.readable import readable
 from recsys_assets.ingest import assemble, guards
-from recsys_assets.ingest.listings import unavailable_items
+from recsys_assets.ingest.availability import unavailable_items
 from recsys_assets.ingest.reading import read_frames
 from recsys_assets.pipeline.context import Context
 from recsys_assets.pipeline.graph import TABLES
@@ -96,7 +96,7 @@ def _built(
     run = MemoryRun(settings, choose_device(settings.device))
     assemble.write_tables(run.ctx, log)
     listed = pa.array(list(map(str, unavailable)), pa.string())
-    run.ctx.write(t.UNAVAILABLE, unavailable_items(run.ctx.read(t.ITEMS), listed))
+    run.ctx.write(t.UNAVAILABLE, unavailable_items(run.ctx.read(t.ITEMS), listed, log.facts))
     run.build(table)
     return run.ctx
 

@@ -43,6 +43,7 @@ class Facts(BaseModel):
     users: int = 0
     items: int = 0
     files: list[FileFacts] = []
+    withdrawn: list[int] = []  # the items that the catalogue has as not on sale
     left_out: dict[str, int] = {}
     concerns: dict[Concern, list[str]] = {}
     notes: list[str] = []

@@ -7,9 +7,9 @@ from recsys_assets.commands.terminal import say, show_facts, show_table
 from recsys_assets.compute.threads import use_threads
 from recsys_assets.errors import InputError
 from recsys_assets.ingest import guards
+from recsys_assets.ingest.availability import rule_notes
 from recsys_assets.ingest.files.cache import SheetCache
 from recsys_assets.ingest.files.raw_files import RawFiles
-from recsys_assets.ingest.listings import rule_notes
 from recsys_assets.ingest.reading import read_log, stored_facts
 from recsys_assets.pipeline.graph import GOALS
 from recsys_assets.settings import load_settings
@@ -31,7 +31,7 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
         ),
     )
     say()
-    show_facts(facts, rule_notes(raw, log.items, settings))
+    show_facts(facts, rule_notes(raw, log.items, facts, settings))
     needs_dates = (
         [] if facts.has_dates else [g for g, export in GOALS.items() if export.needs_dates]
     )

@@ -14,7 +14,7 @@ SAMPLE_STEP = 1 << 9
 
 def add_up(parts: Sequence[pa.Table], keys: Sequence[str], device: Device) -> pa.Table:
     """The sum of every other column, in the order of the keys. Each part is sorted by the first
-    key, so the work is cut into ranges of it, and the device holds only one range at a time."""
+    key, so the work is cut into ranges of it, and a GPU holds one range at a time."""
     leading = [part[keys[0]].to_numpy() for part in parts]
     sample = np.sort(np.concatenate([key[::SAMPLE_STEP] for key in leading]))
     edges = np.unique(sample[:: ROWS_PER_PIECE // SAMPLE_STEP])[1:]

@@ -23,7 +23,6 @@ from recsys_assets.storage.tables import FACTS
 
 progress = logging.getLogger("recsys_assets.progress")
 STEP_TAG = "step"
-STEPS = ("weeks", "shards", "evaluate")
 
 
 def step_of(stage: Stage) -> str:

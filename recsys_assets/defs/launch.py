@@ -14,8 +14,8 @@ from recsys_assets.defs.resources import DataFolder, GpuResource, resources_for
 from recsys_assets.errors import InputError, RecsysError
 from recsys_assets.exports.manifest import entries_of, write_manifest
 from recsys_assets.facts import Facts
+from recsys_assets.ingest.availability import rule_notes
 from recsys_assets.ingest.files.raw_files import RawFiles
-from recsys_assets.ingest.listings import rule_notes
 from recsys_assets.pipeline.graph import DEFAULT_GOALS, GOALS, STAGE_OF, upstream
 from recsys_assets.pipeline.stage import Stage
 from recsys_assets.pipeline.stored import open_store, reader, source_changed, stale_parts
@@ -65,7 +65,7 @@ def build_goals(
         and entries_of(folder, export.writes[0])
         and stale_parts(view.folder_store, export)
     ]
-    notes = rule_notes(raw, view.read(ITEMS), view.store.settings)
+    notes = rule_notes(raw, view.read(ITEMS), view.facts, view.store.settings)
     return Outcome(view.facts, notes, device, chosen, left_out, built, outdated)
 
 

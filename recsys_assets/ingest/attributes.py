@@ -59,7 +59,9 @@ def item_table(
     better names, since its catalogue has the same title for all variants."""
     columns = {"item_id": ids}
     for role, name in ITEM_COLUMNS.items():
-        options = [look_up(sheet, "item", ids, role) for sheet in catalogue if role in sheet.values]
+        options = [
+            cells_of(sheet, "item", ids, role) for sheet in catalogue if role in sheet.values
+        ]
         if role in rows:
             first = role == "name" and any(s.export == SHOPIFY_PRODUCTS for s in catalogue)
             options.insert(0 if first else len(options), _latest(rows, role, texts[role], len(ids)))
@@ -67,7 +69,7 @@ def item_table(
     return pa.table(columns)
 
 
-def look_up(sheet: Sheet, key: str, wanted: pa.Array, role: str) -> pa.Array:
+def cells_of(sheet: Sheet, key: str, wanted: pa.Array, role: str) -> pa.Array:
     found = sheet.text(role).take(pc.index_in(wanted, sheet.text(key)))
     return pc.if_else(pc.equal(found, ""), None, found)
 

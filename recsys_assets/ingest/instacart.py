@@ -175,6 +175,6 @@ def _item_table(ids: pa.Array, sheets: dict[str, Sheet], rows: Rows) -> pa.Table
     columns = dict(zip(items.column_names, items.columns, strict=True))
     columns["item_name"] = pc.replace_substring(items["item_name"], '\\"', '"')
     for role, file in (("category", "aisles"), ("department", "departments")):
-        names = attributes.look_up(sheets[file], "key", items[role], "name")
+        names = attributes.cells_of(sheets[file], "key", items[role], "name")
         columns[role] = pc.coalesce(names, items[role])
     return pa.table(columns | {"listable": np.ones(len(ids), bool)})

@@ -1,7 +1,5 @@
 """The stages that read raw/, and the daily sales that several goals start from."""
 
-from itertools import chain
-
 import numpy as np
 import pyarrow as pa
 
@@ -9,12 +7,13 @@ from recsys_assets.compute.sums import add_up
 from recsys_assets.errors import InputError
 from recsys_assets.exports.erasure import erase_users
 from recsys_assets.ingest import assemble, guards
-from recsys_assets.ingest.attributes import look_up
-from recsys_assets.ingest.files import roles, shopify
+from recsys_assets.ingest.attributes import cells_of
+from recsys_assets.ingest.availability import unavailable_items
+from recsys_assets.ingest.files import roles
 from recsys_assets.ingest.files.cache import SheetCache
 from recsys_assets.ingest.files.parse import parse_file
 from recsys_assets.ingest.files.raw_files import RawFiles
-from recsys_assets.ingest.listings import listed_ids, unavailable_items
+from recsys_assets.ingest.listings import listed_ids
 from recsys_assets.ingest.reading import LOG_SETTINGS, log_fingerprint, read_log, stored_facts
 from recsys_assets.ingest.sales import sales_by_day
 from recsys_assets.pipeline.context import Context
@@ -65,12 +64,8 @@ def unavailable(ctx: Context) -> None:
     or draft. No model depends on it."""
     raw = RawFiles(ctx.folder_store.folder)
     ctx.folder_store.set_source("unavailable", raw.fingerprint("unavailable"))
-    listed = [listed_ids(raw, "unavailable", ctx.settings)]
-    if any("status" in file.columns for file in ctx.facts.files if file.use == roles.ITEMS.label):
-        files = ((path, roles.ITEMS) for path in raw.by_purpose["items"])
-        for sheet in chain(*SheetCache(raw, ctx.settings).load(*files)):
-            listed.append(sheet.text("item").filter(shopify.withdrawn(sheet)))
-    ctx.write(UNAVAILABLE, unavailable_items(ctx.read(ITEMS), pa.concat_arrays(listed)))
+    listed = listed_ids(raw, "unavailable", ctx.settings)
+    ctx.write(UNAVAILABLE, unavailable_items(ctx.read(ITEMS), listed, ctx.facts))
 
 
 @stage(ITEM_DETAILS, reads=[ITEMS], settings=["wide_columns", "columns", "encoding"])
@@ -85,7 +80,7 @@ def item_details(ctx: Context) -> None:
             names = {"item": roles.ITEMS.names["item"], column: roles.plain(column)}
             kind = roles.FileKind("", names | {"family": "handle"}, ("item", column))
             sheet = parse_file(paths[0], raw.name(paths[0]), kind, ctx.settings)[0]
-            value = look_up(sheet, "item", items["item_id"], column)
+            value = cells_of(sheet, "item", items["item_id"], column)
         else:
             raise InputError(f"wide_columns names '{column}', but raw/ has no items file.")
         cells = {"item": items["item"], "column": np.full(len(items), column), "value": value}

@@ -1,4 +1,4 @@
-"""The method's frame stages. They use only what pandas and cudf share, and assume no row order."""
+"""The method's pooled half. Its frames use only what pandas and cudf share, in no row order."""
 
 from collections.abc import Sequence
 

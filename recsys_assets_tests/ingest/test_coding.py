@@ -5,8 +5,9 @@ import pytest
 from recsys_assets.ingest.files import coding
 
 
+@pytest.mark.parametrize("kind", [pa.string(), pa.string_view()])
 @pytest.mark.parametrize("distinct", [1, 128, 129, 3000])
-def test_coded_batches_spell_the_column(distinct, monkeypatch):
+def test_coded_batches_spell_the_column(distinct, kind, monkeypatch):
     monkeypatch.setattr(coding, "LEAST_WAITING_BYTES", 1000)
     monkeypatch.setattr(coding, "WAITING_PER_KNOWN", 0)
     rng = np.random.default_rng(distinct)
@@ -14,6 +15,6 @@ def test_coded_batches_spell_the_column(distinct, monkeypatch):
         [f"id{n}" for n in np.repeat(rng.permutation(distinct), run)] + [None] * missing
         for run, missing in ((1, 0), (5, 0), (300, 0), (5, 2), (0, 0))
     ]
-    ((texts, codes),) = coding.encode(([pa.array(b, pa.string())] for b in batches), [True])
+    ((texts, codes),) = coding.encode(([pa.array(b, kind)] for b in batches), [True])
     assert texts.take(codes).to_pylist() == [text or "" for batch in batches for text in batch]
     assert len(texts) == distinct + 1

@@ -1,6 +1,11 @@
 """Shopify's two exports side by side, and rules written by name."""
 
+import io
+
+import pandas as pd
 import pytest
+
+from recsys_assets import api
 
 NAMES = {
     "K1": "Kenya AA - 250g",
@@ -50,3 +55,30 @@ def test_rules_match_names_and_say_what_they_miss(shop):
         assert "ignore_items has 'Gift wrap'" in output
         assert "max_per_category has no effect" in output
     assert shop.lists() == {"a@example.com": ["P1", "P2"]}
+
+
+def test_only_what_is_withdrawn_everywhere_is_barred_and_the_api_agrees(shop):
+    more = "#2,a@example.com,2024-03-09,{}\n"
+    orders = ORDERS + more.format("Old tea - small,") + more.format("Camcorder Protection Case,C")
+    products = (
+        PRODUCTS.format("Vendor,Product Type") + "copy,Copy,,,M,,draft\nold,Old tea,,,,,archived\n"
+    )
+    output = shop.put({"orders.csv": orders, "products.csv": products}).run("trending")
+    assert "3 archived or draft item(s)" in output
+    assert shop.lists() == {"a@example.com": ["C", "K1", "K2", "M"]}
+    assert "Coffee" in set(shop.asset("items")["category"])
+    log, items = (pd.read_csv(io.StringIO(text)) for text in (orders, products))
+    assert api.trending(log, items=items)["item_id"].tolist() == ["C", "K1", "K2", "M"]
+
+
+def test_a_variant_does_not_take_another_variants_cell(shop):
+    products = PRODUCTS.format("Vendor,Variant Barcode")
+    shop.put({"orders.csv": ORDERS, "products.csv": products})
+    shop.run("recommend", wide_columns="Variant Barcode")
+    values = shop.asset("item_details").set_index("item_id")["value"]
+    assert values.dropna().to_dict() == {"K1": "Coffee", "P1": "Seasonal"}
+
+
+def test_a_row_matches_by_any_of_its_columns(shop):
+    shop.put({"orders.csv": ORDERS, "unavailable.csv": "sku,barcode\nM,4006381333931\n"})
+    assert "unavailable.csv bars 1 item(s).\n" in shop.invoke("check").output

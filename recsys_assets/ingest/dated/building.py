@@ -15,6 +15,7 @@ from recsys_assets.ingest.dated import cleaning
 from recsys_assets.ingest.dated.dates import today
 from recsys_assets.ingest.dated.lines import concatenate, natural_rank, read_lines, unmatched_notes
 from recsys_assets.ingest.dated.snapshots import Export
+from recsys_assets.ingest.files import shopify
 from recsys_assets.ingest.files.ids import EXCLUDED
 from recsys_assets.ingest.files.sheet import Sheet, unite
 from recsys_assets.ingest.log import Log, Rows, occurs
@@ -58,6 +59,7 @@ def read_dated_log(sources: Sources, facts: Facts, settings: Settings) -> Log:
     rows.renumber("user", listed)
     item_ids, has_id = item_ids.filter(sold), has_id[sold]
     items = attributes.item_table(item_ids, rows, texts, sources.catalogue)
+    facts.withdrawn = shopify.withdrawn(item_ids, sources.catalogue)
     listable = attributes.enough_buyers(rows, has_id, settings.min_buyers)
     facts.warn(
         "catalogue_matches",

@@ -1,4 +1,4 @@
-"""Turns columns that arrive in batches into their distinct texts and a code for each row."""
+"""Turns columns that arrive in batches into texts, mostly distinct, and a code for each row."""
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -17,6 +17,7 @@ from recsys_assets.ingest.files.text import as_text
 LEAST_WAITING_BYTES = 48 << 20
 WAITING_PER_KNOWN = 6  # what is known is hashed again each time, so let more than that pile up
 SAMPLE_ROWS = 256
+UNVIEWED = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}  # views lack kernels
 
 
 def encode(
@@ -27,8 +28,13 @@ def encode(
         coders = [_Coder(pool) if repeats else _Keeper() for repeats in repeating]
         for batch in batches:
             for coder, column in zip(coders, batch, strict=True):
-                coder.add(column.dictionary_decode() if is_dictionary(column.type) else column)
+                coder.add(_plain(column))
         return thread_map(lambda coder: coder.finish(), coders)
+
+
+def _plain(column: pa.Array) -> pa.Array:
+    column = column.dictionary_decode() if is_dictionary(column.type) else column
+    return column.cast(UNVIEWED.get(column.type, column.type))
 
 
 def _texts(parts: list[pa.Array]) -> pa.Array:

@@ -73,8 +73,8 @@ ITEMS = FileKind(
 SHOPIFY_PRODUCT_NAMES = {
     "item": "variant_sku",
     "name": "title",
-    "category": "type",
-    "department": "product_category",
+    "category": "type product_type category",
+    "department": "department product_category",
     "family": "handle",
     "status": "status",
 }
@@ -100,7 +100,9 @@ EXPORT_MARKS = {
 }
 EXPORT_NAMES: dict[tuple[str, str], Mapping[str, str]] = {
     (LOG.label, SHOPIFY): SHOPIFY_NAMES,
-    (ITEMS.label, SHOPIFY_PRODUCTS): SHOPIFY_PRODUCT_NAMES,
+    (ITEMS.label, SHOPIFY_PRODUCTS): {
+        role: f"{name} {ITEMS.names.get(role, '')}" for role, name in SHOPIFY_PRODUCT_NAMES.items()
+    },
 }
 
 

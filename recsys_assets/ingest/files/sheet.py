@@ -1,6 +1,7 @@
 """A parsed file: for each role, its distinct texts and a code for each row.
 
-Ids, dates and numbers are then interpreted once per distinct text, not once per row.
+Ids, dates and numbers are then interpreted once per distinct text, not once per row. A text
+may stand twice, after trimming or in a list of users.
 """
 
 from collections.abc import Callable, Iterable, Sequence
