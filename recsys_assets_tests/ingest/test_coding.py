@@ -1,8 +1,11 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from recsys_assets.ingest.files import coding
+from recsys_assets.ingest.files.sheet import unite
 
 
 @pytest.mark.parametrize("kind", [pa.string(), pa.string_view()])
@@ -18,3 +21,10 @@ def test_coded_batches_spell_the_column(distinct, kind, monkeypatch):
     ((texts, codes),) = coding.encode(([pa.array(b, kind)] for b in batches), [True])
     assert texts.take(codes).to_pylist() == [text or "" for batch in batches for text in batch]
     assert len(texts) == distinct + 1
+
+
+@given(st.lists(st.lists(st.sampled_from(["", "a", "b", "ab", "é"]), max_size=6), min_size=1))
+def test_united_dictionaries_spell_each_one(dictionaries):
+    texts, places = unite([pa.array(each, pa.string()) for each in dictionaries])
+    assert texts.to_pylist() == sorted({text for each in dictionaries for text in each} - {""})
+    assert [[[*texts.to_pylist(), ""][at] for at in place] for place in places] == dictionaries

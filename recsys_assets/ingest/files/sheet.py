@@ -55,14 +55,29 @@ class Sheet:
 
 def unite(dictionaries: Sequence[pa.Array]) -> tuple[pa.Array, list[Array]]:
     """All texts once, sorted, and where each dictionary's entries went. Blank goes to -1."""
-    # The largest is often a sorted list of all users, which is then quick to sort again.
-    ranked = sorted(dictionaries, key=len, reverse=True)
-    distinct = [d for n, d in enumerate(ranked) if not (n and d.equals(ranked[n - 1]))]
-    encoded = pa.chunked_array([[""], *distinct], pa.string()).dictionary_encode().combine_chunks()
-    order = pc.sort_indices(encoded.dictionary).to_numpy()
-    rank = np.empty(len(order), np.int32)
-    rank[order] = np.arange(-1, len(order) - 1)
-    ends = np.cumsum([len(dictionary) for dictionary in distinct])
-    places = list(zip(distinct, np.split(rank[encoded.indices.to_numpy()[1:]], ends), strict=False))
-    found = [next(p for known, p in places if known is d or known.equals(d)) for d in dictionaries]
-    return encoded.dictionary.take(order[1:]), found
+    # The largest often holds nearly all users, and looking up in it is quicker than hashing anew.
+    largest = max(dictionaries, key=len)
+    others = [None if each.equals(largest) else each for each in dictionaries]
+    asked = pa.chunked_array([each for each in others if each is not None], pa.string())
+    texts, rows = largest, np.empty(0, np.int32)
+    if len(asked):
+        rows = pc.index_in(asked, largest).fill_null(-1).to_numpy().copy()
+        if (missing := rows < 0).any():
+            new = asked.filter(missing).dictionary_encode().combine_chunks()
+            rows[missing] = len(largest) + new.indices.to_numpy()
+            texts = pa.concat_arrays([largest, new.dictionary])
+    texts, rank = _sorted_once(texts)
+    found = iter(np.split(rank[rows], np.cumsum([len(each) for each in asked.chunks])))
+    return texts, [rank[: len(largest)].copy() if each is None else next(found) for each in others]
+
+
+def _sorted_once(texts: pa.Array) -> tuple[pa.Array, Array]:
+    """The distinct texts in order, without the blank, and each text's place among them."""
+    if len(texts) and texts[0].as_py() and to_mask(pc.less(texts[:-1], texts[1:])).all():
+        return texts, np.arange(len(texts), dtype=np.int32)
+    order = pc.sort_indices(texts).to_numpy()
+    ordered, rank = texts.take(order), np.empty(len(texts), np.int32)
+    is_new = to_mask(pc.not_equal(ordered, ""))
+    is_new[1:] &= to_mask(pc.not_equal(ordered[1:], ordered[:-1]))
+    rank[order] = np.cumsum(is_new) - 1
+    return ordered if is_new.all() else ordered.filter(is_new), rank
