@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import dagster as dg
 import pyarrow as pa
 
+from recsys_assets.compute.kernel import start_loading
 from recsys_assets.defs import checks, metadata
 from recsys_assets.defs.instance import forget_excluded_users
 from recsys_assets.defs.resources import DataFolder, GpuResource, WorkersResource
@@ -63,6 +63,7 @@ def stage_asset(stage: Stage, weeks: int, shards: int) -> dg.AssetsDefinition:
             if stale := stale_parts(store, stage, wanted):
                 progress.info("start", extra={"stage": stage})
                 context.log.info(f"Building on {ctx.device.name}: {ctx.device.reason}.")
+                start_loading()
                 ctx.build(stale)
                 pa.default_memory_pool().release_unused()  # or the next stage starts from this peak
                 for table in stage.writes:
@@ -99,12 +100,13 @@ def _results(context: dg.AssetExecutionContext, ctx: Context, parts: list[Part])
     for table in ctx.stage.writes:
         key = dg.AssetKey(table.name)
         if key in context.selected_asset_keys:
+            described = metadata.describe(ctx, table, parts)
             if ctx.stage.partitioned_by:
-                _describe_partitions(context, ctx, table, parts)
+                described = _describe_partitions(context, ctx, table, parts, described)
             yield dg.MaterializeResult(
                 asset_key=key,
                 data_version=dg.DataVersion(ctx.folder_store.stamps[table]),
-                metadata=metadata.describe(ctx, table, parts),
+                metadata=described,
             )
         for result in checks.results(ctx, table):
             if dg.AssetCheckKey(key, str(result.check_name)) in context.selected_asset_check_keys:
@@ -112,9 +114,20 @@ def _results(context: dg.AssetExecutionContext, ctx: Context, parts: list[Part])
 
 
 def _describe_partitions(
-    context: dg.AssetExecutionContext, ctx: Context, table: Table, parts: list[Part]
-) -> None:
-    with suppress(AttributeError):  # an asset that a test calls directly has no run to add this to
+    context: dg.AssetExecutionContext,
+    ctx: Context,
+    table: Table,
+    parts: list[Part],
+    described: dict[str, Any],
+) -> dict[str, Any]:
+    """Returns what Dagster is to copy into every partition's record. The bulky entries go only to
+    the first and to the last, which the asset's page shows."""
+    bulky = {name: described[name] for name in metadata.BULKY if name in described}
+    try:
         for part in parts:
             own = metadata.describe_partition(ctx, table, part)
+            own |= bulky if part in (parts[0], parts[-1]) else {}
             context.add_asset_metadata(own, table.name, part_key(table.split, part))
+    except AttributeError:  # an asset that a test calls directly has no run to add this to
+        return described
+    return {name: value for name, value in described.items() if name not in bulky}
