@@ -10,7 +10,7 @@ from recsys_assets.compute.kernel import Array
 from recsys_assets.errors import InputError
 from recsys_assets.exports.readable import readable
 from recsys_assets.models.ensemble import Ensemble
-from recsys_assets.models.feature_words import in_words
+from recsys_assets.models.feature_words import in_words, kind_in_words
 from recsys_assets.models.inputs import MISSING, Inputs
 from recsys_assets.pipeline.context import Context
 from recsys_assets.recommend.batches import batches, candidates_of
@@ -81,11 +81,12 @@ def _drivers(
 
 
 def _phrases(names: list[str], values: Array, push: Array) -> list[str]:
-    """One for each kind of feature, since the same count at three half-lives is one reason."""
+    """One for each kind of feature."""
     by_kind: dict[str, str] = {}
     for at in np.argsort(-push)[: np.count_nonzero(push > 0)]:
-        words = in_words(names[at])
-        by_kind.setdefault(words.partition(" (")[0], f"{words}: {_number(values[at])}")
+        by_kind.setdefault(
+            kind_in_words(names[at]), f"{in_words(names[at])}: {_number(values[at])}"
+        )
         if len(by_kind) == DRIVERS:
             break
     return list(by_kind.values())

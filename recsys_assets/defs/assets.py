@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -100,13 +101,12 @@ def _results(context: dg.AssetExecutionContext, ctx: Context, parts: list[Part])
     for table in ctx.stage.writes:
         key = dg.AssetKey(table.name)
         if key in context.selected_asset_keys:
-            described = metadata.describe(ctx, table, parts)
             if ctx.stage.partitioned_by:
-                described = _describe_partitions(context, ctx, table, parts, described)
+                _describe_partitions(context, ctx, table, parts)
             yield dg.MaterializeResult(
                 asset_key=key,
                 data_version=dg.DataVersion(ctx.folder_store.stamps[table]),
-                metadata=described,
+                metadata=metadata.describe(ctx, table, parts),
             )
         for result in checks.results(ctx, table):
             if dg.AssetCheckKey(key, str(result.check_name)) in context.selected_asset_check_keys:
@@ -114,20 +114,9 @@ def _results(context: dg.AssetExecutionContext, ctx: Context, parts: list[Part])
 
 
 def _describe_partitions(
-    context: dg.AssetExecutionContext,
-    ctx: Context,
-    table: Table,
-    parts: list[Part],
-    described: dict[str, Any],
-) -> dict[str, Any]:
-    """Returns what Dagster is to copy into every partition's record. The bulky entries go only to
-    the first and to the last, which the asset's page shows."""
-    bulky = {name: described[name] for name in metadata.BULKY if name in described}
-    try:
+    context: dg.AssetExecutionContext, ctx: Context, table: Table, parts: list[Part]
+) -> None:
+    with suppress(AttributeError):  # an asset that a test calls directly has no run to add this to
         for part in parts:
             own = metadata.describe_partition(ctx, table, part)
-            own |= bulky if part in (parts[0], parts[-1]) else {}
             context.add_asset_metadata(own, table.name, part_key(table.split, part))
-    except AttributeError:  # an asset that a test calls directly has no run to add this to
-        return described
-    return {name: value for name, value in described.items() if name not in bulky}

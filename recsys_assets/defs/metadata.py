@@ -20,7 +20,6 @@ from recsys_assets.storage.store import Part, asset_path, parts_of, read_receipt
 from recsys_assets.storage.table import Table
 
 PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 6, 10, 80
-BULKY = ("preview", "plot", "dagster/column_schema")
 
 
 def column_schema(table: Table, names: Sequence[str]) -> dg.TableSchema:

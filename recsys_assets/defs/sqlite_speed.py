@@ -17,9 +17,9 @@ BUSY_SECONDS = 30
 
 @contextmanager
 def quick_history() -> Iterator[None]:
-    """For every event, Dagster makes a new engine, which compiles its statements again, and closes
-    the database, which rewrites and syncs the file. For every database, it loads all its migration
-    scripts. This keeps both for the length of a run."""
+    """For every event, Dagster makes a new engine, which compiles its statements again, looks for
+    its tables, and closes the database, which rewrites and syncs the file. For every database, it
+    loads all its migration scripts. This keeps them all for the length of a run."""
     with ExitStack() as stack:
 
         def replace(owner: object, name: str, value: object) -> None:
@@ -36,6 +36,8 @@ def quick_history() -> Iterator[None]:
         for module in (sqlite_event_log, sqlite_run_storage):
             replace(module, "create_engine", lambda url, **options: engine_for(url))
         replace(ScriptDirectory, "from_config", cache(ScriptDirectory.from_config))
+        events = sqlite_event_log.SqliteEventLogStorage
+        replace(events, "has_table", cache(events.has_table))
         yield
 
 

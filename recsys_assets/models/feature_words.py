@@ -132,6 +132,11 @@ WORDS = {
 }
 
 
+def kind_in_words(feature: str) -> str:
+    """To a reader, the same count at three half-lives is one thing."""
+    return in_words(feature).partition(" (")[0]
+
+
 def in_words(feature: str) -> str:
     parts = feature.split("_")
     statistics = [STATISTICS[part] for part in reversed(parts) if part in STATISTICS]

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from recsys_assets.facts import to_date
 from recsys_assets.models.ensemble import Ensemble
-from recsys_assets.models.feature_words import in_words
+from recsys_assets.models.feature_words import kind_in_words
 from recsys_assets.pipeline.context import Context
 from recsys_assets.report import charts
 from recsys_assets.storage import tables as t
@@ -38,7 +38,7 @@ def decay_curve(ctx: Context) -> Markup:
 def importance(ctx: Context, table: Table) -> Markup | None:
     gains: dict[str, float] = defaultdict(float)
     for name, gain in Ensemble.read(ctx, table).importance().items():
-        gains[in_words(name)] += gain  # several features may share their words
+        gains[kind_in_words(name)] += gain
     best = sorted(gains, key=lambda words: -gains[words])[:10]
     return charts.bars(best, [gains[words] for words in best], charts.percent) if best else None
 

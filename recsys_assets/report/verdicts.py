@@ -45,8 +45,8 @@ def verdicts(metrics: dict[str, Any]) -> list[Verdict]:
         rival = _best_simple(metrics["lists"], "map@12")
         meaning = (
             f"Of what a customer bought in the following week, "
-            f"{percent(mean('lists', 'recommend', 'recall'))} was on their list of 12, against "
-            f"{percent(mean('lists', rival, 'recall'))} with that method."
+            f"{mean('lists', 'recommend', 'recall'):.1%} was on their list of 12, against "
+            f"{mean('lists', rival, 'recall'):.1%} with that method."
         )
         scale = "MAP@12: hits near the top count most. Higher is better."
         found.append(_verdict("Recommendations", metrics["lists"], "map@12", meaning, scale))

@@ -101,7 +101,8 @@ def test_each_week_is_recorded_with_its_dates_and_stamp(finished):
     events = {record.partition_key: record.asset_materialization for record in records}
     assert len(events) == 10
     assert events["001"].metadata["dates"].value == "2024-05-06 to 2024-05-12"
-    assert "data:image/svg+xml" in events["000"].metadata["plot"].value
+    # Dagster records partitions in no fixed order, and the asset's page shows the last.
+    assert all("data:image/svg+xml" in each.metadata["plot"].value for each in events.values())
     assert (
         events["000"].tags["dagster/data_version"].encode()
         in (finished.folder.assets / "weekly_sales/000.parquet").read_bytes()
