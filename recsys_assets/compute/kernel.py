@@ -1,9 +1,10 @@
 """The one way that this package compiles a function."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import cache, wraps
-from threading import Lock, Thread
+from threading import Lock
 from typing import Any, TypeVar, cast
 
 from numpy.typing import NDArray
@@ -27,10 +28,13 @@ def kernel(function: F) -> F:
     return cast(F, call)
 
 
-@cache
-def start_loading() -> None:
-    """numba takes most of a second to start. Call this before work that leaves a core idle."""
-    Thread(target=kernel(_nothing)).start()
+@contextmanager
+def loading_meanwhile() -> Iterator[None]:
+    """numba takes most of a second to start, so let it do that beside other work. That work must
+    not import SciPy or cudf: two threads that import one package can each see half of it."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(kernel(_nothing))
+        yield
 
 
 def _nothing() -> None:

@@ -9,7 +9,6 @@ from typing import Any
 import dagster as dg
 import pyarrow as pa
 
-from recsys_assets.compute.kernel import start_loading
 from recsys_assets.defs import checks, metadata
 from recsys_assets.defs.instance import forget_excluded_users
 from recsys_assets.defs.resources import DataFolder, GpuResource, WorkersResource
@@ -64,7 +63,6 @@ def stage_asset(stage: Stage, weeks: int, shards: int) -> dg.AssetsDefinition:
             if stale := stale_parts(store, stage, wanted):
                 progress.info("start", extra={"stage": stage})
                 context.log.info(f"Building on {ctx.device.name}: {ctx.device.reason}.")
-                start_loading()
                 ctx.build(stale)
                 pa.default_memory_pool().release_unused()  # or the next stage starts from this peak
                 for table in stage.writes:

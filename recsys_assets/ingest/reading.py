@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from recsys_assets.compute.kernel import start_loading
+from recsys_assets.compute.kernel import loading_meanwhile
 from recsys_assets.facts import Facts
 from recsys_assets.ingest import assemble, guards
 from recsys_assets.ingest.dated import gathering
@@ -30,11 +30,11 @@ LOG_SETTINGS = (
 
 
 def read_log(cache: SheetCache) -> Log:
-    start_loading()
-    if cache.raw.is_instacart:
-        log = read_instacart(cache)
-    else:
-        log = read_dated_log(*gathering.gather(cache), cache.settings)
+    with loading_meanwhile():
+        if cache.raw.is_instacart:
+            log = read_instacart(cache)
+        else:
+            log = read_dated_log(*gathering.gather(cache), cache.settings)
     log.facts.warn("files_usable", cache.raw.warnings())
     if len(cache.excluded) and "excluded user" not in log.facts.left_out:
         log.facts.notes.append(

@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.device import to_arrow
+from recsys_assets.compute.kernel import loading_meanwhile
 from recsys_assets.lists.checks import lists_full_distinct_real
 from recsys_assets.lists.reasons import Reason
 from recsys_assets.lists.rules import RULE_SETTINGS, RULE_TABLES, Rules
@@ -32,7 +33,9 @@ def _shard_weeks(ctx: Context) -> pa.Table:
 @stage(WEEKLY_SALES, reads=[PURCHASES], settings=["weeks"], needs_dates=True)
 def weekly_sales(ctx: Context) -> None:
     """Purchases per week and item, guests included. Weeks count back from the last day."""
-    counts = sales.add_up_weeks(ctx.map(_shard_weeks), ctx.facts.items, ctx.device)
+    with loading_meanwhile():  # for the stages that follow
+        parts = ctx.map(_shard_weeks)
+    counts = sales.add_up_weeks(parts, ctx.facts.items, ctx.device)
     week_ending = (ctx.facts.last_day - 7 * counts["week"]).astype(np.int32)
     ctx.write(WEEKLY_SALES, counts | {"week_ending": week_ending})
 

@@ -16,7 +16,7 @@ from recsys_assets.ingest.files.text import as_text
 
 LEAST_WAITING_BYTES = 48 << 20
 WAITING_PER_KNOWN = 6  # what is known is hashed again each time, so let more than that pile up
-SAMPLE_ROWS = 256
+SAMPLE_ROWS, LEAST_REPEATING = 256, 0.4
 UNVIEWED = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}  # views lack kernels
 
 
@@ -101,11 +101,8 @@ class _Coder:
 
 def _runs(values: pa.Array) -> _Runs:
     """An order's rows repeat its date and user, and comparing is far cheaper than hashing."""
-    if (
-        len(values) <= SAMPLE_ROWS
-        or values.null_count
-        or _repeats(values[:SAMPLE_ROWS]).mean() < 0.4
-    ):
+    can_compare = len(values) > SAMPLE_ROWS and not values.null_count
+    if not can_compare or _repeats(values[:SAMPLE_ROWS]).mean() < LEAST_REPEATING:
         return _Runs(values, None)
     starts = np.flatnonzero(np.append(True, ~_repeats(values)))
     return _Runs(values.take(starts), np.diff(starts, append=len(values)).astype(np.int32))

@@ -26,13 +26,10 @@ def complete_variants(products: Sheet, codes: Columns) -> None:
     """What holds for a whole product stands only on the row of its first variant."""
     starts = segments.run_starts(codes["family"])
     first_row = np.repeat(starts[:-1], np.diff(starts))
-    for role in [
-        r
-        for r in codes.keys() - {"item"}
-        if not plain(products.columns[r]).startswith(OF_THE_VARIANT)
-    ]:
-        blank = products.per_row(role, products.flags(role, [""]))
-        codes[role] = np.where(blank, codes[role][first_row], codes[role])
+    for role, column in products.columns.items():
+        if role != "item" and not plain(column).startswith(OF_THE_VARIANT):
+            blank = products.per_row(role, products.flags(role, [""]))
+            codes[role] = np.where(blank, codes[role][first_row], codes[role])
     # A shop may have filled in either of Type and Product Category.
     if {"category", "department"} <= codes.keys() and products.flags("category", [""]).all():
         for by_role in (codes, products.values, products.columns):
