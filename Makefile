@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
 
-.PHONY: install demo test bench lock
+.PHONY: install demo test bench docs lock
 
 install: .venv/installed
 
@@ -19,12 +19,17 @@ demo: install
 test: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/pytest -n 2
 
 bench: install
 	$(INSTALL) --constraints requirements.lock --group bench
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+docs: install
+	$(BIN)/recsys goals > docs/goals.md
+	$(BIN)/recsys settings > docs/settings.md
 
 lock:
 	$(BIN)/uv pip compile --quiet --no-header --no-annotate --universal --python-version 3.11 \

@@ -1,4 +1,4 @@
-"""Every stage on the CPU and on the GPU, and how far their lists agree.
+"""Every step on the CPU and on the GPU, and how far their lists agree.
 
 usage: python -m benchmarks.gpu [SCALE]
 """
@@ -16,7 +16,7 @@ if __name__ == "__main__":
     folder, seconds, lists = data_set("hm", float(sys.argv[1]) if sys.argv[1:] else 1), {}, {}
     for device in ("cpu", "cuda"):
         recsys(from_scratch(data_set("shop")), "run", f"--set=device={device}")  # compiles kernels
-        seconds[device] = recsys(from_scratch(folder), "run", f"--set=device={device}").stages()
+        seconds[device] = recsys(from_scratch(folder), "run", f"--set=device={device}").steps()
         lists[device] = pd.read_csv(folder / "exports/trending.csv")["prediction"]
     table = pd.DataFrame(seconds)
     table.loc["all"] = table.sum()

@@ -18,7 +18,7 @@ class Cost(NamedTuple):
     gigabytes: float
     output: str
 
-    def stages(self):
+    def steps(self):
         lines = [line.split() for line in self.output.splitlines() if line.startswith("  built")]
         return {words[1]: float(words[2]) for words in lines}
 

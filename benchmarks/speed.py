@@ -70,8 +70,8 @@ def trending():
     report("`trending`, after one more week's file", weekly, peer)
     report("`weekly_sales` to `trending_lists`, from stored purchases", stored, peer)
     report(
-        "The same, the five stages without start-up",
-        stored._replace(seconds=sum(stored.stages().values())),
+        "The same, the five steps without start-up",
+        stored._replace(seconds=sum(stored.steps().values())),
         peer,
     )
     report("`trending`, nothing new", recsys(folder, "run", "trending"))
@@ -132,7 +132,8 @@ def large():
 def competition():
     """The whole recipe is too slow to run at full size, so there 3 rounds of one model stand in."""
     script = (
-        "from dataclasses import replace as r; from recsys_assets.reorder.presets import *\n"
+        "from dataclasses import replace as r\n"
+        "from recsys_assets.methods.reorder.presets import *\n"
         "cut = lambda e: r(e, runs=(r(e.runs[0], models=1, rounds=3),))\n"
         "c = COMPETITION\n"
         "PRESETS['competition'] = r(c, reorder=cut(c.reorder), none=cut(c.none))\n"

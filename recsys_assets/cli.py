@@ -16,8 +16,6 @@ from recsys_assets import __version__
 from recsys_assets.errors import RecsysError, require_extra
 from recsys_assets.privacy import mask, printable
 
-GOAL_NAMES = ("trending", "recommend", "reorder", "demand", "evaluate")
-
 
 def data_option(default: str = "$RECSYS_DATA_DIR, or ./data") -> Callable[..., Any]:
     kind = click.Path(file_okay=False, path_type=Path)
@@ -72,15 +70,27 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # cron's locale may lack a name's letters
 
 
-@main.command()
-@click.argument("goals", nargs=-1, type=click.Choice(GOAL_NAMES), metavar="[GOAL]...")
+class ListingGoals(click.Command):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from recsys_assets.goals import GOALS
+
+        with formatter.section("Goals"):
+            formatter.write_dl(
+                [
+                    (name, goal.summary + " Only when named." * (not goal.by_default))
+                    for name, goal in GOALS.items()
+                ]
+            )
+
+
+@main.command(cls=ListingGoals)
+@click.argument("goals", nargs=-1, metavar="[GOAL]...")
 @data_option()
 @set_option
 def run(goals: tuple[str, ...], data: Path | None, overrides: tuple[str, ...]) -> None:
     """Bring the results up to date.
 
-    The goals are trending, recommend, reorder, demand and evaluate. With none named, all that
-    the data supports are built, except evaluate.
+    With no goal named, those that the data supports are built.
     """
     with _importing():
         from recsys_assets.commands.run import run_goals
@@ -139,6 +149,14 @@ def cron(data: Path | None) -> None:
     from recsys_assets.commands.dagster_cli import cron_script
 
     click.echo(cron_script(data))
+
+
+@main.command()
+def goals() -> None:
+    """List every goal with its files, as Markdown."""
+    from recsys_assets.commands.reference import goals_page
+
+    click.echo(goals_page(), nl=False)
 
 
 @main.command()

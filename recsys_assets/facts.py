@@ -1,8 +1,9 @@
 """What ingest learned about the data. Later code reads these facts, never the layout's name."""
 
 from datetime import date, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
+import pyarrow as pa
 from pydantic import BaseModel
 
 EPOCH = date(1970, 1, 1)
@@ -31,9 +32,10 @@ class FileFacts(BaseModel):
 
 
 class Facts(BaseModel):
-    layout: str
+    layout: str = "purchase log"
     has_dates: bool = True
     has_hours: bool = False
+    has_categories: bool = True
     list_shape: Literal["long", "kaggle"] = "long"
     basket_shape: Literal["long", "kaggle"] = "long"
     first_day: int = 0
@@ -52,6 +54,13 @@ class Facts(BaseModel):
     raw_days: int = 0
     latest_raw_day: int = 0
     exclusions: str = ""
+
+    @classmethod
+    def from_table(cls, rows: pa.Table) -> Self:
+        return cls.model_validate_json(rows["json"][0].as_py())
+
+    def to_table(self) -> pa.Table:
+        return pa.table({"json": [self.model_dump_json()]})
 
     def warn(self, concern: Concern, messages: list[str]) -> None:
         self.concerns.setdefault(concern, []).extend(messages)

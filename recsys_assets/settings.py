@@ -23,6 +23,8 @@ from recsys_assets.errors import InputError
 FILE_NAME = "recsys.toml"
 # Dagster fixes partitions when it imports the definitions, before any --set can be seen.
 FILE_ONLY = ("shards", "weeks")
+# These decide whether and where a table is built, and never what it holds.
+UNSTAMPED = ("allow_shrink", "device", "scheduler", "threads")
 
 Role = Literal[
     "user", "item", "date", "time", "order", "quantity", "price", "name", "category",
@@ -82,12 +84,12 @@ class Settings(BaseModel):
         "declined", "draft", "checkout-draft", "trash",
     )  # fmt: skip
     """Rows with one of these statuses are no purchases."""
-    min_buyers: int = Field(3, ge=1)
+    min_buyers: int = Field(default=3, ge=1)
     """Buyers that an item known only by its name needs before other users' lists may hold it."""
 
-    top_k: int = Field(12, ge=1, le=1000)
+    top_k: int = Field(default=12, ge=1, le=1000)
     """Items in each list."""
-    max_per_category: int | None = Field(None, ge=1)
+    max_per_category: int | None = Field(default=None, ge=1)
     """Most items of one category in a list."""
     new_items_only: bool = False
     """`recommend` lists only items that the user has never bought."""
@@ -96,7 +98,7 @@ class Settings(BaseModel):
 
     preset: Literal["fast", "standard", "competition"] = "standard"
     """The reorder recipe: one model of each kind, a small ensemble, or the published one."""
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     """Seeds every sample, validation split and model."""
     name_patterns: dict[str, Words] = {
         "organic": ("organic",),
@@ -104,24 +106,24 @@ class Settings(BaseModel):
         "asian": ("asian",),
     }
     """Item flags for the reorder models: each is set when the name holds all of its words."""
-    decay_a: float = Field(25_000, ge=0)
+    decay_a: float = Field(default=25_000, ge=0)
     """Trending weighs a purchase x days old by a / sqrt(x) + b * exp(-c * x) - d. This is a."""
-    decay_b: float = Field(150_000, ge=0)
+    decay_b: float = Field(default=150_000, ge=0)
     """b in that formula."""
-    decay_c: float = Field(0.2, ge=0)
+    decay_c: float = Field(default=0.2, ge=0)
     """c in that formula."""
     decay_d: float = 1_000
     """d in that formula."""
-    min_score: float = Field(100, ge=0)
+    min_score: float = Field(default=100, ge=0)
     """A user's item enters their trending list only with a score above this."""
-    horizon_days: int = Field(7, ge=1, le=366)
+    horizon_days: int = Field(default=7, ge=1, le=366)
     """Days that `demand` forecasts."""
-    backtests: int = Field(3, ge=1, le=52)
+    backtests: int = Field(default=3, ge=1, le=52)
     """Cut-offs that `evaluate` goes back to."""
-    backtest_purchases: int = Field(400_000, ge=100)
+    backtest_purchases: int = Field(default=400_000, ge=100)
     """`evaluate` samples users until their purchases reach this number."""
 
-    max_age_days: int | None = Field(None, ge=0)
+    max_age_days: int | None = Field(default=None, ge=0)
     """Fail when the last purchase is more than this many days old."""
     fail_on_warnings: bool = False
     """Fail, before any export is replaced, when the data has warnings."""
@@ -131,31 +133,28 @@ class Settings(BaseModel):
     """When the schedule refreshes the results, as a cron expression."""
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """Where frame stages and XGBoost run. `auto` takes a GPU only if it passes a test."""
+    """Where frame steps and XGBoost run. `auto` takes a GPU only if it passes a test."""
     scheduler: str | None = None
     """A Dask scheduler's address. Without one, shards are worked through on this machine."""
-    threads: int | None = Field(None, ge=1, le=1024)
+    threads: int | None = Field(default=None, ge=1, le=1024)
     """Threads for kernels, Arrow and XGBoost. The default is the CPUs this process may use."""
-    shards: int = Field(8, ge=1, le=100)
+    shards: int = Field(default=8, ge=1, le=100)
     """User partitions. More shards need less memory. Only in `recsys.toml`."""
-    weeks: int = Field(105, ge=1, le=1000)
+    weeks: int = Field(default=105, ge=1, le=1000)
     """Week partitions: how far back trending looks. Only in `recsys.toml`."""
 
     def only(self, names: Iterable[str]) -> Self:
         """A copy without the other settings, so that code cannot use one it did not declare."""
         copy = self.model_copy()
         for name in set(type(self).model_fields) - set(names):
-            del copy.__dict__[name]
+            copy.__dict__.pop(name, None)
         return copy
 
 
 def load_settings(folder: Path, overrides: Iterable[str] = ()) -> Settings:
     """The folder's settings file, overridden by `KEY=VALUE` texts."""
     path = folder / FILE_NAME
-    try:
-        values = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not valid UTF-8 TOML: {error}") from error
+    values = _read_file(path)
     for override in overrides:
         key, equals, value = (part.strip() for part in override.partition("="))
         if not equals:
@@ -170,6 +169,25 @@ def load_settings(folder: Path, overrides: Iterable[str] = ()) -> Settings:
         else:
             values.pop(key, None)
     return parse_settings(values)
+
+
+def valid_settings(folder: Path) -> Settings:
+    """The folder's settings, with the default in place of each wrong one."""
+    try:
+        values = _read_file(folder / FILE_NAME)
+        return Settings(**values)
+    except InputError:
+        return Settings()
+    except ValidationError as error:
+        wrong = {problem["loc"][0] for problem in error.errors()}
+        return Settings(**{name: value for name, value in values.items() if name not in wrong})
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not valid UTF-8 TOML: {error}") from error
 
 
 def parse_settings(values: Mapping[str, Any]) -> Settings:

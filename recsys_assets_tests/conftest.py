@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
-from recsys_assets.defs.instance import instance_home
+from recsys_assets.defs.history import instance_home
 from recsys_assets_tests.shops import Shop, grocery_log
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
@@ -44,6 +45,17 @@ def finished(new_shop, log):
     shop = new_shop({"sales.csv": log})
     shop.run("trending", "recommend", "reorder", "demand", "evaluate")
     return shop
+
+
+@pytest.fixture
+def page():
+    if not (chromium := os.environ.get("CHROMIUM") or shutil.which("chromium")):
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        quiet = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield browser.new_page(viewport={"width": 1500, "height": 950})
+        browser.close()
 
 
 @pytest.fixture

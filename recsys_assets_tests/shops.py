@@ -11,12 +11,17 @@ from click.testing import CliRunner
 from recsys_assets import api
 from recsys_assets.cli import main
 from recsys_assets.compute.device import Device
+from recsys_assets.deliver.readable import readable
+from recsys_assets.goals import GRAPH
 from recsys_assets.ingest import assemble
+from recsys_assets.ingest import steps as ingest
 from recsys_assets.ingest.files.cache import SheetCache
 from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.ingest.reading import read_frames, read_log
-from recsys_assets.pipeline.memory import MemoryRun
+from recsys_assets.methods.models.ensemble import Ensemble
+from recsys_assets.methods.reorder.model_inputs import ReorderFeatures
 from recsys_assets.settings import Settings
+from recsys_assets.steps.memory import MemoryRun
 from recsys_assets.storage.folder import Folder
 
 ROOT = Path(__file__).parent.parent
@@ -83,9 +88,28 @@ def log_of(*rows, columns=("date", "user_id", "item_id")):
 
 
 def in_memory(log, items=None, users=None, **settings):
-    run = MemoryRun(Settings(**{"shards": 2} | settings), Device())
-    assemble.write_tables(run.ctx, read_frames(log, items, users, run.store.settings))
+    return _memory_run(lambda chosen: read_frames(log, items, users, chosen), settings)
+
+
+def _memory_run(read, values):
+    settings = Settings(**{"shards": 2} | values)
+    run = MemoryRun(GRAPH, settings, Device())
+    run.put(ingest.ingest, assemble.tables(read(settings), settings.shards))
+    run.put(ingest.unavailable, ({"item": []}, {"note": []}))
     return run
+
+
+def with_ids(run, name):
+    return readable(run.table(name).read(), run.table("users"), run.table("items"), run.facts)
+
+
+def models_of(run, name):
+    return Ensemble.from_table(run.table(name).read())
+
+
+def reorder_features(run):
+    names = ("user", "datetime", "none", "user_item", "item")
+    return ReorderFeatures(*(run.table(f"{name}_features") for name in names))
 
 
 class Shop:
@@ -125,11 +149,7 @@ class Shop:
         return result.output
 
     def in_memory(self, **settings):
-        run = MemoryRun(Settings(**{"shards": 2} | settings), Device())
-        assemble.write_tables(
-            run.ctx, read_log(SheetCache(RawFiles(self.folder), run.store.settings))
-        )
-        return run
+        return _memory_run(lambda s: read_log(SheetCache(RawFiles(self.folder), s)), settings)
 
     def export(self, name):
         return pd.read_csv(self.folder.exports / name, dtype=str, keep_default_na=False)
@@ -139,6 +159,17 @@ class Shop:
 
     def exported(self):
         return {p.name: p.read_bytes() for p in self.folder.exports.glob("[!.]*")}
+
+    def holders(self, text):
+        """The top-level folders, raw/ aside, in which some file holds the text."""
+
+        def contents(path):
+            if path.suffix == ".parquet":
+                return pd.read_parquet(path).select_dtypes("str").to_csv()
+            return path.read_bytes().decode("latin-1")
+
+        files = (path for path in self.path.rglob("*") if path.is_file())
+        return {p.relative_to(self.path).parts[0] for p in files if text in contents(p)} - {"raw"}
 
     def manifest(self):
         return json.loads((self.folder.exports / "manifest.json").read_text())["exports"]

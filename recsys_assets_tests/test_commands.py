@@ -7,22 +7,24 @@ import pandas as pd
 import pytest
 
 from recsys_assets import api
-from recsys_assets.cli import GOAL_NAMES
-from recsys_assets.commands.reference import settings_page
+from recsys_assets.commands.reference import goals_page, settings_page
 from recsys_assets.errors import InputError
-from recsys_assets.models.ensemble import Ensemble
-from recsys_assets.models.feature_words import in_words
-from recsys_assets.pipeline.graph import GOALS
-from recsys_assets.reorder.model_inputs import none_rows, reorder_rows
-from recsys_assets.storage import tables as t
-from recsys_assets_tests.shops import ROOT, in_memory
+from recsys_assets.goals import GOALS
+from recsys_assets.methods.models.glossary import in_words
+from recsys_assets.methods.reorder.model_inputs import NoneFeatures
+from recsys_assets_tests.shops import ROOT, in_memory, models_of, reorder_features
 
 
 def test_help_and_the_api_stay_clear_of_heavy_imports():
     code = "import sys, recsys_assets.{}; sys.exit('{}' in sys.modules)"
     for module, heavy in (("cli", "pandas"), ("api", "dagster"), ("commands.explain", "dagster")):
         assert subprocess.call([sys.executable, "-c", code.format(module, heavy)]) == 0
-    assert tuple(GOALS) == GOAL_NAMES
+
+
+def test_the_help_and_the_api_follow_the_registry(shop):
+    listed = shop.invoke("run", "--help").output
+    assert all(name in listed and getattr(api, name).__doc__ for name in GOALS)
+    assert "The goals are: trending, recommend" in shop.refusal("trend")
 
 
 def test_explain_shows_the_exported_list_and_basket_with_drivers(finished):
@@ -43,10 +45,10 @@ def test_explain_follows_the_settings_of_the_run(rerun):
 def test_every_feature_has_words(log):
     dressed = log.assign(department="d", family=log["item_id"].str[:2])
     run = in_memory(dressed, preset="competition")
-    for table in (t.NONE_FEATURES, t.DATETIME_FEATURES, t.RANKER):
-        run.build(table)
-    names = Ensemble.read(run.ctx, t.RANKER).names
-    names += reorder_rows(run.ctx, 0).inputs.names + none_rows(run.ctx, 0).inputs.names
+    features = reorder_features(run)
+    names = models_of(run, "ranker").names + features.rows(0).inputs.names
+    names += NoneFeatures(features.users, features.times, features.summaries).rows(0).inputs.names
+    names += reorder_features(in_memory(dressed)).rows(0).inputs.names
     assert [name for name in names if "_" in in_words(name) or in_words(name) == name] == []
 
 
@@ -64,7 +66,9 @@ def test_the_api_evaluates_and_names_its_assets(log, finished):
         api.load("sales", finished.path)
 
 
-def test_the_settings_page_is_current():
+def test_the_generated_pages_are_current():
+    """`make docs` rewrites them."""
+    assert (ROOT / "docs" / "goals.md").read_text() == goals_page()
     assert (ROOT / "docs" / "settings.md").read_text() == settings_page()
 
 

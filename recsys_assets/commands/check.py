@@ -6,14 +6,16 @@ from pathlib import Path
 from recsys_assets.commands.terminal import say, show_facts, show_table
 from recsys_assets.compute.threads import use_threads
 from recsys_assets.errors import InputError
+from recsys_assets.goals import GOALS
 from recsys_assets.ingest import guards
-from recsys_assets.ingest.availability import rule_notes
+from recsys_assets.ingest.availability import unavailable_items
 from recsys_assets.ingest.files.cache import SheetCache
+from recsys_assets.ingest.files.listings import read_listings
 from recsys_assets.ingest.files.raw_files import RawFiles
-from recsys_assets.ingest.reading import read_log, stored_facts
-from recsys_assets.pipeline.graph import GOALS
+from recsys_assets.ingest.reading import read_log
 from recsys_assets.settings import load_settings
 from recsys_assets.storage.folder import Folder
+from recsys_assets.storage.store import stored_facts
 
 
 def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
@@ -31,9 +33,12 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
         ),
     )
     say()
-    show_facts(facts, rule_notes(raw, log.items, facts, settings))
+    _, rules = unavailable_items(log.items, read_listings(raw, "unavailable", settings), facts)
+    show_facts(facts, rules["note"], settings)
     needs_dates = (
-        [] if facts.has_dates else [g for g, export in GOALS.items() if export.needs_dates]
+        []
+        if facts.has_dates
+        else [name for name, goal in GOALS.items() if goal.export.step.needs_dates]
     )
     say("Goals: " + ", ".join(goal for goal in GOALS if goal not in needs_dates))
     if needs_dates:

@@ -9,8 +9,8 @@ import pandas as pd
 from recsys_assets.commands.run import run_goals
 from recsys_assets.commands.terminal import say
 from recsys_assets.errors import InputError
+from recsys_assets.goals import GOALS
 from recsys_assets.ingest.files.raw_files import visible_files
-from recsys_assets.pipeline.graph import GOALS
 from recsys_assets.settings import FILE_NAME
 from recsys_assets.storage.folder import Folder
 

@@ -3,13 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from recsys_assets import explain
 from recsys_assets.commands.terminal import say
 from recsys_assets.compute.threads import use_threads
+from recsys_assets.deliver import explain
+from recsys_assets.deliver.stored import StoredTables
 from recsys_assets.errors import StaleError
-from recsys_assets.pipeline.stored import reader_as_built
+from recsys_assets.methods.recommend.tables import RECOMMENDATIONS
+from recsys_assets.methods.reorder.tables import BASKETS
+from recsys_assets.methods.trending.tables import TRENDING_LISTS
 from recsys_assets.storage.folder import Folder
-from recsys_assets.storage.tables import BASKETS, RECOMMENDATIONS, TRENDING_LISTS
 
 # For each heading, the results that can supply it, the best first.
 SECTIONS = {
@@ -24,9 +26,9 @@ def explain_user(data: Path | None, user_id: str) -> None:
     for heading, options in SECTIONS.items():
         for table, explain_it in options:
             try:
-                ctx = reader_as_built(folder, table)
-                if (facts := ctx.facts).has_dates or table is BASKETS:
-                    found[heading] = explain_it(*explain.find_user(ctx, user_id))
+                stored = StoredTables(folder, table)
+                if (facts := stored.facts).has_dates or table is BASKETS:
+                    found[heading] = explain_it(explain.UserResults(stored, user_id))
                 break
             except StaleError:
                 continue

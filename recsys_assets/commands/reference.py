@@ -1,10 +1,13 @@
-"""The settings page, generated from the settings' declarations."""
+"""The manual's pages of settings and goals, generated from their declarations."""
 
 import json
 
+from tabulate import tabulate
+
+from recsys_assets.goals import GOALS
 from recsys_assets.settings import Settings
 
-INTRODUCTION = """# Settings
+SETTINGS_INTRODUCTION = """# Settings
 
 Put settings in `recsys.toml` in the data folder, where `recsys`, plain `dagster` commands and the
 UI all read them. `--set KEY=VALUE` overrides the file for one run: write a list as `a,b,c`, a
@@ -19,8 +22,12 @@ columns.user = "Buyer"
 
 `recsys settings` prints this page.
 
-| Setting | Default | Meaning |
-|---|---|---|
+"""
+GOALS_INTRODUCTION = """# Goals
+
+`recsys run [GOAL ...]` writes these files to `exports/`, and `api` has a function for each goal.
+[Results](results.md) explains them. `recsys goals` prints this page.
+
 """
 
 
@@ -28,6 +35,20 @@ def settings_page() -> str:
     rows = []
     for name, field in Settings.model_fields.items():
         unset = field.default is None or field.default in ((), {})
-        default = "" if unset else f"`{json.dumps(field.default)}`"
-        rows.append(f"| `{name}` | {default} | {field.description} |\n")
-    return INTRODUCTION + "".join(rows)
+        rows.append(
+            (f"`{name}`", "" if unset else f"`{json.dumps(field.default)}`", field.description)
+        )
+    return SETTINGS_INTRODUCTION + _table(["Setting", "Default", "Meaning"], rows)
+
+
+def goals_page() -> str:
+    rows = [
+        (f"`{name}`" + " (only when named)" * (not goal.by_default), f"`{file}`", holds)
+        for name, goal in GOALS.items()
+        for file, holds in goal.export.files.items()
+    ]
+    return GOALS_INTRODUCTION + _table(["Goal", "File", "Holds"], rows)
+
+
+def _table(header: list[str], rows: list) -> str:
+    return tabulate(rows, header, "github", stralign=None, disable_numparse=True) + "\n"

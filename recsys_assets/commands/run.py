@@ -2,36 +2,44 @@
 
 import logging
 import time
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from recsys_assets.commands.terminal import console, say, show_facts, show_table
-from recsys_assets.defs.assets import progress
-from recsys_assets.defs.instance import open_instance
-from recsys_assets.defs.launch import Outcome, build_goals
-from recsys_assets.defs.sqlite_speed import quick_history
-from recsys_assets.exports.manifest import entries_of
-from recsys_assets.pipeline.graph import GOALS
-from recsys_assets.report.verdicts import verdicts
+from recsys_assets.defs.history import open_instance
+from recsys_assets.defs.launch import Refresh
+from recsys_assets.defs.mount import Mount
+from recsys_assets.defs.resources import GpuResource
+from recsys_assets.defs.table_asset import progress
+from recsys_assets.deliver.exports.manifest import entries_of
+from recsys_assets.deliver.report.verdicts import verdicts
+from recsys_assets.goals import GOALS
 from recsys_assets.settings import load_settings
+from recsys_assets.steps.build import facts_in
 from recsys_assets.storage.folder import Folder, read_record
+from recsys_assets.storage.store import scan
+from recsys_assets.storage.tables import RULE_NOTES
 
 
 def run_goals(data: Path | None, goals: Sequence[str], overrides: list[str]) -> None:
     folder, started = Folder(data), time.perf_counter()
-    load_settings(folder.path, overrides)  # a mistyped setting should not wait for the lock
-    with folder.locked(say), quick_history(), open_instance(folder) as instance:
+    mount = Mount(
+        folder, load_settings(folder.path, overrides)
+    )  # a typo should not wait for the lock
+    with folder.locked(say), open_instance(folder) as instance:
         with _showing_progress():
-            outcome = build_goals(instance, folder, overrides, goals)
-        _summarise(folder, outcome, time.perf_counter() - started)
+            refresh = Refresh(mount, GpuResource(), overrides, goals)
+            list(refresh.runs(instance, str(uuid.uuid4())))
+        _summarise(folder, refresh, time.perf_counter() - started)
 
 
 @contextmanager
 def _showing_progress() -> Iterator[None]:
     class Progress(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            name = record.__dict__["stage"].name
+            name = record.__dict__["step"].name
             if record.msg == "start":
                 self.started = record.created
                 spinner.update(f"building {name}")
@@ -47,27 +55,28 @@ def _showing_progress() -> Iterator[None]:
         progress.removeHandler(handler)
 
 
-def _summarise(folder: Folder, outcome: Outcome, seconds: float) -> None:
+def _summarise(folder: Folder, refresh: Refresh, seconds: float) -> None:
     say()
-    show_facts(outcome.facts, outcome.rule_notes)
-    say(f"Device: {outcome.device.name} ({outcome.device.reason})")
-    if outcome.left_out:
-        say(f"Goals left out, since the data has no dates: {', '.join(outcome.left_out)}")
-    if outcome.outdated:
-        say(f"Other exports are out of date: `recsys run {' '.join(outcome.outdated)}`", "yellow")
+    store, facts = refresh.store, facts_in(refresh.store)
+    show_facts(facts, scan(store, RULE_NOTES).read()["note"].to_pylist(), store.settings)
+    say(f"Device: {refresh.device.name} ({refresh.device.reason})")
+    if refresh.left_out:
+        say(f"Goals left out, since the data has no dates: {', '.join(refresh.left_out)}")
+    if outdated := refresh.outdated_goals():
+        say(f"Other exports are out of date: `recsys run {' '.join(outdated)}`", "yellow")
     entries = {
         name: entry
-        for goal in outcome.goals
-        for name, entry in entries_of(folder, GOALS[goal].writes[0]).items()
+        for goal in refresh.goals
+        for name, entry in entries_of(folder, GOALS[goal].export.step.writes[0]).items()
     }
     for note in dict.fromkeys(note for entry in entries.values() for note in entry["notes"]):
-        if note not in outcome.facts.notes:
+        if note not in facts.notes:
             say(f"Note: {note}")
-    if "evaluate" in outcome.goals:
+    if "evaluate" in refresh.goals:
         for verdict in verdicts(read_record(folder.exports / "metrics.json")):
             say(f"{verdict.title}: {verdict.headline.lower()} {verdict.certain}")
     say()
     rows = {n: f"{e['rows']:,}" if n.endswith(".csv") else "" for n, e in entries.items()}
     show_table(("File", "Rows", "Method"), ((n, rows[n], e["method"]) for n, e in entries.items()))
-    done = f"Done in {seconds:.0f} s" if outcome.built else "Everything was up to date"
+    done = f"Done in {seconds:.0f} s" if refresh.built else "Everything was up to date"
     say(f"\n{done}. The results are in {folder.exports}", "bold")

@@ -8,6 +8,7 @@ from rich.table import Table
 
 from recsys_assets.facts import Facts, to_date
 from recsys_assets.privacy import mask, printable
+from recsys_assets.settings import Settings
 
 console = Console(markup=False, emoji=False, highlight=False)
 
@@ -26,7 +27,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     (console if console.is_terminal else Console(markup=False, emoji=False, width=240)).print(table)
 
 
-def show_facts(facts: Facts, more_notes: Sequence[str]) -> None:
+def show_facts(facts: Facts, rule_notes: Sequence[str], settings: Settings) -> None:
     span = f"{to_date(facts.first_day)} to {facts.last_date}" if facts.has_dates else "no dates"
     guests = f" ({facts.guest_purchases:,} by guests)" if facts.guest_purchases else ""
     say(f"Layout: {facts.layout}, {span}")
@@ -35,7 +36,9 @@ def show_facts(facts: Facts, more_notes: Sequence[str]) -> None:
     )
     for reason, count in facts.left_out.items():
         say(f"Left out: {count:,} row(s), {reason}")
-    for note in (*facts.notes, *more_notes):
+    for note in (*facts.notes, *rule_notes):
         say(f"Note: {note}")
+    if settings.max_per_category and not facts.has_categories:
+        say("Note: max_per_category has no effect, since no item has a category.")
     for warning in facts.warnings:
         say(f"Warning: {warning}", "yellow")

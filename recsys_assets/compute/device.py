@@ -14,7 +14,9 @@ import pyarrow as pa
 from recsys_assets.compute.threads import thread_map
 from recsys_assets.errors import InputError
 
-Frame = Any  # a pandas or a cudf DataFrame
+
+class Frame(Any):
+    """In annotations: a DataFrame of pandas or of cudf, whichever the device uses."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def choose_device(wanted: str) -> Device:
         return Device()
     problem = gpu_problem()
     if problem is None:
-        return Device("cuda", "the GPU matched pandas on a test stage")
+        return Device("cuda", "the GPU matched pandas on a test log")
     if wanted == "cuda":
         raise InputError(
             f"device=cuda, but {problem}. Install the `gpu` extra (pip install '.[gpu]') on a "

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsys_assets.compute.kernel import Array, kernel
+from recsys_assets.compute.kernel import Array, Columns, kernel
 
 
 class Summary(NamedTuple):
@@ -15,6 +15,12 @@ class Summary(NamedTuple):
     max: Array
     mean: Array
     std: Array
+
+
+def rows_of(columns: Columns, rows: Array | slice) -> Columns:
+    if isinstance(rows, np.ndarray):  # or NumPy would convert them again for each column
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
+    return {name: column[rows] for name, column in columns.items()}
 
 
 def floats(values: Array) -> Array:

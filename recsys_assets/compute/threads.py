@@ -1,8 +1,7 @@
 """The thread count, set in one place for Arrow, XGBoost and the kernels."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import joblib
@@ -29,15 +28,11 @@ def thread_map(function: Callable[[A], B], arguments: Iterable[A]) -> list[B]:
 
 
 def thread_stream(function: Callable[[A], B], arguments: Iterable[A]) -> Iterator[B]:
-    """Like `thread_map`, but holds only the results in flight."""
-    with ThreadPoolExecutor(_tasks_at_once()) as pool:
-        ahead: deque[Future[B]] = deque()
-        for argument in arguments:
-            ahead.append(pool.submit(function, argument))
-            if len(ahead) > _tasks_at_once():
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
+    """Like `thread_map`, but hands over each result as soon as it is its turn."""
+    options = {"pre_dispatch": "n_jobs", "batch_size": 1, "return_as": "generator"}
+    return joblib.Parallel(_tasks_at_once(), "threading", **options)(
+        map(joblib.delayed(function), arguments)
+    )
 
 
 def _tasks_at_once() -> int:

@@ -2,51 +2,85 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
-from recsys_assets.defs.launch import build_goals
-from recsys_assets.defs.resources import DataFolder
-from recsys_assets.errors import RecsysError
+from recsys_assets.defs.history import REFRESH_TAG, open_instance
+from recsys_assets.defs.launch import RUN_KINDS, Refresh
+from recsys_assets.defs.mount import Mount
+from recsys_assets.defs.resources import as_failure
+from recsys_assets.defs.run_config import REFRESH_CONFIG, as_overrides
 from recsys_assets.ingest.files.raw_files import visible_files
-from recsys_assets.pipeline.graph import GOALS
-from recsys_assets.settings import Settings
-from recsys_assets.storage.folder import Folder, digest_of
+from recsys_assets.settings import FILE_NAME, Settings
+from recsys_assets.storage.folder import digest_of
 
 
-@dg.op
-def build_all_goals(context: dg.OpExecutionContext, data: DataFolder) -> None:
-    """Launches one run for the week partitions and one for the shards, on what is out of date."""
+def refresh_job(mount: Mount) -> dg.JobDefinition:
+    @dg.op(
+        name=mount.name("launch_what_is_due"),
+        config_schema=REFRESH_CONFIG,
+        required_resource_keys={mount.resource("data"), mount.resource("gpu")},
+        out={f"{kind}_run": dg.Out(dg.Nothing, is_required=False) for kind in RUN_KINDS},
+    )
+    def launch(context: dg.OpExecutionContext) -> Iterator[dg.Output]:
+        """Observes raw/, then starts one run for the week partitions and one for the shards."""
+        data, gpu = (getattr(context.resources, mount.resource(name)) for name in ("data", "gpu"))
+        overrides = [*data.overrides, *as_overrides(context.op_config["settings"])]
+        context.instance.add_run_tags(context.run_id, {REFRESH_TAG: context.run_id})
+        is_own = Path(context.instance.root_directory) == mount.folder.dagster_home
+        history = open_instance(mount.folder) if is_own else nullcontext(context.instance)
+        with history as instance, as_failure(), mount.folder.locked():
+            refresh = Refresh(mount, gpu, overrides, context.op_config["goals"])
+            for kind, run_id in refresh.runs(instance, context.run_id):
+                link = {f"refresh_{kind}": dg.MetadataValue.dagster_run(run_id)}
+                yield dg.Output(None, f"{kind}_run", link)
+        built = ", ".join(step.name for step in refresh.built)
+        context.log.info(f"Built: {built or 'nothing was due'}.")
+
+    @dg.job(name=mount.name("refresh"), executor_def=dg.in_process_executor)
+    def refresh() -> None:
+        """Brings every result up to date, the backtests and the report included."""
+        launch()
+
+    return refresh
+
+
+def weekly_schedule(mount: Mount, job: dg.JobDefinition) -> dg.ScheduleDefinition:
+    cron = mount.settings.schedule
+    shared: dict[str, Any] = {
+        "name": mount.name("weekly_refresh"),
+        "job": job,
+        "execution_timezone": mount.settings.timezone or "UTC",
+    }
     try:
-        outcome = build_goals(context.instance, Folder(data.path), data.overrides, list(GOALS))
-    except RecsysError as error:
-        raise dg.Failure(str(error), allow_retries=False) from error
-    context.log.info(f"Built: {', '.join(s.name for s in outcome.built) or 'nothing was due'}.")
+        words = "Refreshes everything at the time of the settings `schedule` and `timezone`."
+        return dg.ScheduleDefinition(cron_schedule=cron, description=words, **shared)
+    except dg.DagsterInvalidDefinitionError:
+        usual = Settings().schedule
+        problem = (
+            f"The setting schedule = {cron!r} in {FILE_NAME} is no cron expression, so this "
+            f"schedule starts nothing. Write it like {usual!r}, and reload the definitions."
+        )
 
+    def fail(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
+        raise dg.Failure(problem)
 
-@dg.job(executor_def=dg.in_process_executor)
-def refresh() -> None:
-    """Brings every result up to date, the backtests and the report included."""
-    build_all_goals()
-
-
-def weekly_schedule(settings: Settings) -> dg.ScheduleDefinition:
+    dg.get_dagster_logger().warning(problem)
     return dg.ScheduleDefinition(
-        name="weekly_refresh",
-        job=refresh,
-        cron_schedule=settings.schedule,
-        execution_timezone=settings.timezone or "UTC",
-        description="Refreshes everything at the time of the settings `schedule` and `timezone`.",
+        cron_schedule=usual, description=problem, execution_fn=fail, **shared
     )
 
 
-def raw_files_sensor(folder: Folder) -> dg.SensorDefinition:
-    @dg.sensor(job=refresh, minimum_interval_seconds=60)
+def raw_files_sensor(mount: Mount, job: dg.JobDefinition) -> dg.SensorDefinition:
+    @dg.sensor(name=mount.name("new_raw_files"), job=job, minimum_interval_seconds=60)
     def new_raw_files(
         context: dg.SensorEvaluationContext,
     ) -> Iterator[dg.RunRequest | dg.SkipReason]:
         """Refreshes everything once raw/ has changed and then stayed as it is for one tick."""
-        files = [(path, path.stat()) for path in visible_files(folder)]
+        files = [(path, path.stat()) for path in visible_files(mount.folder)]
         now = digest_of([(path, status.st_size, status.st_mtime_ns) for path, status in files])
         seen, launched = json.loads(context.cursor or "[null, null]")
         if not files or now == launched:

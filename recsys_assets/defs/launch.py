@@ -1,105 +1,132 @@
-"""Builds goals by materializing what is out of date. Serves `recsys run` and the refresh job."""
+"""A refresh: observes raw/, then materializes what is out of date. Nothing else skips an asset."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import dagster as dg
-from dagster._core.errors import DagsterAssetCheckFailedError
 
-from recsys_assets.compute.device import Device
-from recsys_assets.defs.assets import stage_asset, step_of
+from recsys_assets.compute.threads import use_threads
+from recsys_assets.defs.catalog import assets_for, cron_line
 from recsys_assets.defs.checks import require_acceptable
-from recsys_assets.defs.instance import LAUNCHED_TAG, drop_killed_runs
-from recsys_assets.defs.resources import DataFolder, GpuResource, resources_for
+from recsys_assets.defs.history import begin_refresh, failed_assets
+from recsys_assets.defs.mount import Mount
+from recsys_assets.defs.raw import SOURCES
+from recsys_assets.defs.resources import GpuResource, workers_for
+from recsys_assets.deliver.exports.manifest import entries_of, write_manifest
 from recsys_assets.errors import InputError, RecsysError
-from recsys_assets.exports.manifest import entries_of, write_manifest
-from recsys_assets.facts import Facts
-from recsys_assets.ingest.availability import rule_notes
+from recsys_assets.goals import DEFAULT_GOALS, GOALS, GRAPH
 from recsys_assets.ingest.files.raw_files import RawFiles
-from recsys_assets.pipeline.graph import DEFAULT_GOALS, GOALS, STAGE_OF, upstream
-from recsys_assets.pipeline.stage import Stage
-from recsys_assets.pipeline.stored import open_store, reader, source_changed, stale_parts
-from recsys_assets.storage.folder import Folder
-from recsys_assets.storage.store import FolderStore, part_key, parts_of
-from recsys_assets.storage.tables import ITEMS
+from recsys_assets.settings import load_settings
+from recsys_assets.steps.stamps import is_current, open_store, raw_has_changed
+from recsys_assets.steps.step import Step
+from recsys_assets.storage.store import FolderStore
+from recsys_assets.storage.tables import RULE_NOTES
 
+RUN_KINDS = ("weeks", "shards")
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-@dataclass
-class Outcome:
-    facts: Facts
-    rule_notes: list[str]
-    device: Device
-    goals: list[str]
-    left_out: list[str]  # goals that need dates
-    built: list[Stage]
-    outdated: list[str]  # other goals whose exports are from earlier data or settings
+class Refresh:
+    """With no goal named, of the default ones that the data supports. Hold the folder's lock."""
+
+    def __init__(
+        self, mount: Mount, gpu: GpuResource, overrides: Sequence[str], goals: Sequence[str]
+    ) -> None:
+        settings = load_settings(mount.folder.path, overrides)
+        use_threads(settings.threads)
+        self.mount, self.gpu, self.overrides = replace(mount, settings=settings), gpu, overrides
+        self.device, self.store = gpu.choose(settings), self._open_store()
+        self.dated = not RawFiles(mount.folder).is_instacart
+        self.goals, self.left_out = _supported(goals or DEFAULT_GOALS, self.dated)
+        self.built: list[Step] = []
+        workers_for(self.store)  # an unfit cluster should not wait for ingest
+
+    def runs(self, instance: dg.DagsterInstance, refresh_id: str) -> Iterator[tuple[str, str]]:
+        """Does the work. Just before each run, it yields its kind and its id."""
+        tags = begin_refresh(instance, self.mount.folder, refresh_id)
+        for source in SOURCES:
+            instance.report_runless_asset_event(source.observe(self.mount))
+        # The summary tells what the business rules match, whichever goals use them.
+        wanted = [GRAPH.step_of[RULE_NOTES.name], *(GOALS[goal].export.step for goal in self.goals)]
+        needed = GRAPH.upstream(wanted, self.dated)
+        for kind in RUN_KINDS:
+            steps = [step for step in needed if (cron_line(step) == "weeks") == (kind == "weeks")]
+            if due := self._due(instance, steps, redo_all=kind == "weeks"):
+                yield kind, (run_id := str(uuid.uuid4()))
+                self._materialize(instance, self.mount.name(f"refresh_{kind}"), run_id, due, tags)
+                self.built += due
+                self.store = self._open_store()  # ingest changes every stamp
+            require_acceptable(self.store)
+        write_manifest(self.mount.folder)
+
+    def outdated_goals(self) -> list[str]:
+        """The other goals whose exports are from earlier data, settings or code."""
+        exports = {name: goal.export.step for name, goal in GOALS.items() if name not in self.goals}
+        return [
+            name
+            for name, step in exports.items()
+            if entries_of(self.mount.folder, step.writes[0]) and not is_current(step, self.store)
+        ]
+
+    def _open_store(self) -> FolderStore:
+        return open_store(GRAPH, self.mount.folder, self.mount.settings)
+
+    def _due(self, instance: dg.DagsterInstance, steps: list[Step], redo_all: bool) -> list[Step]:
+        """What is out of date, and what shows as failed. A failed check of ingest's shows only in
+        the steps that it blocked, so with `redo_all` one failure makes all of them due."""
+        restamped: set[Step] = set()  # new raw data will change all below it; a damaged file won't
+        for step in steps:
+            if raw_has_changed(step, self.store) or restamped.intersection(GRAPH.parents(step)):
+                restamped.add(step)
+        step_of = {self.mount.key(table.name): step for step in steps for table in step.writes}
+        failed = {step_of[key] for key in failed_assets(instance, step_of)}
+        if failed and redo_all:
+            return steps
+        return [
+            step for step in steps if step in restamped | failed or not is_current(step, self.store)
+        ]
+
+    @cached_property
+    def _assets(self) -> dg.Definitions:
+        return assets_for(self.mount, self.gpu, self.overrides)
+
+    def _materialize(
+        self,
+        instance: dg.DagsterInstance,
+        name: str,
+        run_id: str,
+        steps: list[Step],
+        tags: dict[str, str],
+    ) -> None:
+        for split in {step.partitioned_by for step in steps if step.partitioned_by}:
+            keys = self.mount.partition_keys(split)
+            tags = tags | {
+                "dagster/asset_partition_range_start": keys[0],
+                "dagster/asset_partition_range_end": keys[-1],
+            }
+        selection = [self.mount.key(table.name) for step in steps for table in step.writes]
+        jobs = dg.Definitions(jobs=[dg.define_asset_job(name, selection)])
+        job = dg.Definitions.merge(self._assets, jobs).resolve_job_def(name)
+        try:
+            job.execute_in_process(QUIET, instance, run_id=run_id, tags=tags)
+        except dg.Failure as failure:
+            if isinstance(failure.__cause__, RecsysError):
+                raise failure.__cause__ from None
+            raise
+        except dg.DagsterError:
+            require_acceptable(
+                self._open_store()
+            )  # if a check blocked the run, this says why in brief
+            raise
 
 
-def build_goals(
-    instance: dg.DagsterInstance, folder: Folder, overrides: list[str], goals: Sequence[str]
-) -> Outcome:
-    """With no goal named, builds the default ones that the data supports. Hold the lock."""
-    data = DataFolder(path=str(folder.path), overrides=overrides)
-    device = GpuResource().device(data.open())
-    undated = (raw := RawFiles(folder)).is_instacart
-    left_out = [goal for goal in goals or DEFAULT_GOALS if undated and GOALS[goal].needs_dates]
-    chosen = [goal for goal in goals or DEFAULT_GOALS if goal not in left_out]
-    if not chosen:
+def _supported(goals: Sequence[str], dated: bool) -> tuple[list[str], list[str]]:
+    """The goals that the data supports, and the others."""
+    if unknown := [goal for goal in goals if goal not in GOALS]:
+        raise InputError(f"There is no goal '{unknown[0]}'. The goals are: {', '.join(GOALS)}.")
+    left_out = [goal for goal in goals if GOALS[goal].export.step.needs_dates and not dated]
+    if len(left_out) == len(goals):
         raise InputError(f"{' and '.join(left_out)}: needs dates, and Instacart's layout has none.")
-    drop_killed_runs(instance)
-
-    needed, built = upstream((GOALS[goal] for goal in chosen), not undated), []
-    for first in (True, False):
-        store = data.open()  # anew, since ingest changes every stamp
-        stages = _out_of_date(store, [s for s in needed if (step_of(s) == "weeks") == first])
-        _materialize(instance, store, overrides, stages)
-        built += stages
-        require_acceptable(view := reader(data.open()))
-    write_manifest(folder)
-    outdated = [
-        goal
-        for goal, export in GOALS.items()
-        if goal not in chosen
-        and entries_of(folder, export.writes[0])
-        and stale_parts(view.folder_store, export)
-    ]
-    notes = rule_notes(raw, view.read(ITEMS), view.facts, view.store.settings)
-    return Outcome(view.facts, notes, device, chosen, left_out, built, outdated)
-
-
-def _out_of_date(store: FolderStore, stages: list[Stage]) -> list[Stage]:
-    """A damaged file leaves the stamps as they are, but new raw data will change all below it."""
-    restamped: set[Stage] = set()
-    for stage in stages:
-        if source_changed(store, stage) or restamped & {STAGE_OF[table] for table in stage.reads}:
-            restamped.add(stage)
-    return [stage for stage in stages if stage in restamped or stale_parts(store, stage)]
-
-
-def _materialize(
-    instance: dg.DagsterInstance, store: FolderStore, overrides: list[str], stages: list[Stage]
-) -> None:
-    if not stages:
-        return
-    tags = {LAUNCHED_TAG: "true"}
-    for split in {stage.partitioned_by for stage in stages} - {None}:
-        parts = parts_of(split, store.settings)
-        tags["dagster/asset_partition_range_start"] = part_key(split, parts[0])
-        tags["dagster/asset_partition_range_end"] = part_key(split, parts[-1])
-    try:
-        dg.materialize(
-            [stage_asset(stage, store.settings.weeks, store.settings.shards) for stage in stages],
-            instance=instance,
-            resources=resources_for(store.folder, overrides),
-            run_config=QUIET,
-            tags=tags,
-        )
-    except DagsterAssetCheckFailedError:
-        require_acceptable(reader(open_store(store.folder, store.settings)))  # says why, in brief
-        raise
-    except dg.Failure as failure:
-        if isinstance(failure.__cause__, RecsysError):
-            raise failure.__cause__ from None
-        raise
+    return [goal for goal in goals if goal not in left_out], left_out

@@ -1,21 +1,34 @@
 """Everything that Dagster loads for one data folder."""
 
+from collections.abc import Iterable, Sequence
+from typing import Any
+
 import dagster as dg
 
-from recsys_assets.defs.assets import all_assets
-from recsys_assets.defs.automation import raw_files_sensor, refresh, weekly_schedule
-from recsys_assets.defs.resources import resources_for
-from recsys_assets.settings import load_settings
+from recsys_assets.defs.automation import raw_files_sensor, refresh_job, weekly_schedule
+from recsys_assets.defs.catalog import assets_for
+from recsys_assets.defs.mount import Mount
+from recsys_assets.defs.resources import GpuResource
+from recsys_assets.settings import valid_settings
 from recsys_assets.storage.folder import Folder
 
 
-def definitions_for(folder: Folder) -> dg.Definitions:
-    settings = load_settings(folder.path)
-    return dg.Definitions(
-        assets=all_assets(settings.weeks, settings.shards),
-        resources=resources_for(folder, []),
-        jobs=[refresh],
-        schedules=[weekly_schedule(settings)],
-        sensors=[raw_files_sensor(folder)],
-        executor=dg.in_process_executor,  # a process per step costs more than most steps
+def definitions_for(
+    folder: Folder,
+    key_prefix: str | Sequence[str] = (),
+    deps: Iterable[Any] = (),
+    gpu: GpuResource | None = None,
+) -> dg.Definitions:
+    """To merge into any project, several times over if each has its own `key_prefix`.
+
+    `deps` are the assets, or their keys, that write raw/. A wrong setting does not keep the
+    definitions from loading: it fails the runs, which name it.
+    """
+    prefix = (key_prefix,) if isinstance(key_prefix, str) else tuple(key_prefix or ())
+    upstream = tuple(dg.AssetSpec("raw", deps=deps).deps)  # Dagster knows all their spellings
+    mount = Mount(folder, valid_settings(folder.path), prefix, upstream)
+    job = refresh_job(mount)
+    automation = dg.Definitions(
+        jobs=[job], schedules=[weekly_schedule(mount, job)], sensors=[raw_files_sensor(mount, job)]
     )
+    return dg.Definitions.merge(assets_for(mount, gpu or GpuResource()), automation)

@@ -1,57 +1,78 @@
-"""What assets are handed: the data folder, the device and the workers."""
+"""What assets are handed: the data folder, and the GPU for those that can use one."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Self
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Literal, Self
 
 import dagster as dg
+from pydantic import Field
 
+from recsys_assets.compute.cluster import Cluster
 from recsys_assets.compute.device import Device, choose_device
 from recsys_assets.compute.threads import use_threads
-from recsys_assets.defs.sqlite_speed import quick_history
-from recsys_assets.pipeline.cluster import choose_workers
-from recsys_assets.pipeline.context import Workers
-from recsys_assets.pipeline.stored import open_store
-from recsys_assets.settings import load_settings
+from recsys_assets.compute.workers import Workers
+from recsys_assets.errors import RecsysError
+from recsys_assets.goals import GRAPH
+from recsys_assets.settings import Settings, load_settings
+from recsys_assets.steps.stamps import open_store
 from recsys_assets.storage.folder import Folder
 from recsys_assets.storage.store import FolderStore
+
+DeviceChoice = Literal["setting", "auto", "cpu", "cuda"]
 
 
 class DataFolder(dg.ConfigurableResource):
     """The data folder, locked for the length of a run."""
 
-    path: str
-    overrides: list[str] = []  # noqa: RUF012 (pydantic copies defaults)
+    path: str = Field(description="The folder that holds raw/ and recsys.toml.")
+    overrides: list[str] = Field(
+        default=[], description="Settings for this run, each as KEY=VALUE."
+    )
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        with Folder(self.path).locked(dg.get_dagster_logger().info), quick_history():
+        folder = Folder(self.path)
+        # An upstream asset may have yet to make raw/. Then each step takes the lock by itself.
+        with _locked(folder) if folder.raw.is_dir() else nullcontext():
             yield self
 
-    def open(self) -> FolderStore:
-        folder = Folder(self.path)
-        settings = load_settings(folder.path, self.overrides)
-        use_threads(settings.threads)
-        return open_store(folder, settings)
+    @contextmanager
+    def open(self) -> Iterator[FolderStore]:
+        with as_failure(), _locked(folder := Folder(self.path)):
+            settings = load_settings(folder.path, self.overrides)
+            use_threads(settings.threads)
+            yield open_store(GRAPH, folder, settings)
 
 
 class GpuResource(dg.ConfigurableResource):
-    """Hands out cudf and CUDA, or pandas and the CPU, as the setting `device` asks."""
+    """Hands out cudf and CUDA, or pandas and the CPU."""
 
-    def device(self, store: FolderStore) -> Device:
-        return choose_device(store.settings.device)
+    device: DeviceChoice = Field(
+        default="setting",
+        description="`auto` takes a GPU only if it passes a test, and `cuda` fails if none does. "
+        "`setting` leaves it to the setting `device`.",
+    )
+
+    def choose(self, settings: Settings) -> Device:
+        return choose_device(settings.device if self.device == "setting" else self.device)
 
 
-class WorkersResource(dg.ConfigurableResource):
-    """Runs shards on this machine's threads, or on the Dask cluster of the setting `scheduler`."""
+def workers_for(store: FolderStore) -> Workers:
+    if store.settings.scheduler is None:
+        return Workers()
+    cluster = Cluster(store.settings.scheduler, store.folder.scratch, store.settings.threads)
+    cluster.check()
+    return cluster
 
-    def connect(self, store: FolderStore) -> Workers:
-        return choose_workers(store)
+
+@contextmanager
+def as_failure() -> Iterator[None]:
+    """An error that the user can act on becomes a message in the UI. A retry would not help."""
+    try:
+        yield
+    except RecsysError as error:
+        raise dg.Failure(str(error), allow_retries=False) from error
 
 
-def resources_for(folder: Folder, overrides: list[str]) -> dict[str, dg.ConfigurableResource]:
-    return {
-        "data": DataFolder(path=str(folder.path), overrides=overrides),
-        "gpu": GpuResource(),
-        "workers": WorkersResource(),
-    }
+def _locked(folder: Folder) -> AbstractContextManager[None]:
+    return folder.locked(dg.get_dagster_logger().info)

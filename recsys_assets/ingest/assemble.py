@@ -1,4 +1,4 @@
-"""Cuts a `Log` into shards, numbers its orders and writes the four tables."""
+"""Cuts a `Log` into shards, numbers its orders and makes the tables."""
 
 import numpy as np
 import pyarrow as pa
@@ -6,12 +6,11 @@ import pyarrow.compute as pc
 
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.compute.threads import thread_map
+from recsys_assets.compute.segments import rows_of
 from recsys_assets.facts import GUEST, Facts, weekday
 from recsys_assets.ingest.log import Log
-from recsys_assets.pipeline.context import Context
-from recsys_assets.purchases.pairs import rows_of
-from recsys_assets.storage.tables import FACTS, ITEMS, ORDERS, PURCHASES, USERS
+from recsys_assets.steps.step import PerShard
+from recsys_assets.storage.tables import PURCHASES
 
 SORT_KEYS = ("user", "day", "second", "order", "order_number", "position")
 
@@ -25,32 +24,31 @@ def count(log: Log) -> Log:
     facts.guest_purchases = facts.purchases - int(per_user.sum())
     facts.first_day, facts.last_day = int(lines["day"].min()), int(lines["day"].max())
     facts.has_hours |= "second" in lines
+    facts.has_categories = log.items["category"].null_count < len(log.items)
     users = log.users.append_column("purchases", pa.array(per_user))
     items = log.items.append_column("purchases", pa.array(per_item))
     return Log(lines, users, items, facts, log.orders)
 
 
-def write_tables(ctx: Context, log: Log) -> None:
-    """Shards are ranges of users with equal shares of the work, so they concatenate in id order."""
-    shards = ctx.shards()
+def tables(log: Log, shards: int) -> tuple[PerShard, pa.Table, pa.Table]:
+    """Each shard's purchases, orders and users, then the items and the facts.
+
+    Shards are ranges of users with equal shares of the work, so they concatenate in id order.
+    """
     work = np.cumsum(log.users["purchases"].to_numpy() + 12) + log.facts.guest_purchases
-    ends = np.searchsorted(work, np.linspace(0, work.max(initial=0), len(shards) + 1)[1:], "right")
-    starts, numbers = [0, *ends[:-1]], np.arange(len(shards), dtype=np.min_scalar_type(len(shards)))
+    ends = np.searchsorted(work, np.linspace(0, work.max(initial=0), shards + 1)[1:], "right")
+    starts, numbers = [0, *ends[:-1]], np.arange(shards, dtype=np.min_scalar_type(shards))
     shard_of_user = np.append(np.repeat(numbers, ends - starts), numbers[0])  # the last is GUEST
     shard_of_line = segments.look_up(shard_of_user, log.lines["user"])
 
-    def write_shard(number: int) -> None:
+    def shard_tables(number: int) -> tuple[Columns, Columns | pa.Table, pa.Table]:
         low, high = int(starts[number]), int(ends[number])
         purchases, orders = _shard(log, shard_of_line == number, low, high)
         users = log.users.slice(low, high - low)
-        shards[number].write(USERS, users.append_column("user", pa.array(np.arange(low, high))))
-        shards[number].write(PURCHASES, purchases)
-        shards[number].write(ORDERS, orders)
+        return purchases, orders, users.append_column("user", pa.array(np.arange(low, high)))
 
-    thread_map(write_shard, range(len(shards)))
-    ctx.write(ITEMS, log.items.append_column("item", pa.array(np.arange(len(log.items)))))
-    # Last, since the stamps of everything else follow from this table's receipt.
-    ctx.write(FACTS, {"json": [log.facts.model_dump_json()]})
+    items = log.items.append_column("item", pa.array(np.arange(len(log.items))))
+    return PerShard(shard_tables), items, log.facts.to_table()
 
 
 def _shard(log: Log, own: Array, low: int, high: int) -> tuple[Columns, Columns | pa.Table]:

@@ -1,8 +1,5 @@
 """Which items the business rules reach. A rule that misses shows in no result, so runs say so."""
 
-from collections import defaultdict
-from itertools import chain
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,40 +7,26 @@ import pyarrow.compute as pc
 from recsys_assets.compute.arrow import to_mask
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.facts import Facts
-from recsys_assets.ingest.files.raw_files import RawFiles
-from recsys_assets.ingest.files.sheet import Sheet
+from recsys_assets.ingest.files.listings import Listings
 from recsys_assets.ingest.files.shopify import titles
-from recsys_assets.ingest.listings import listings
-from recsys_assets.settings import Settings
 
 
-def unavailable_items(items: pa.Table, listed: pa.Array, facts: Facts) -> Columns:
-    barred, _ = _match(items, listed)
-    barred[facts.withdrawn] = True
-    return {"item": np.flatnonzero(barred)}
-
-
-def rule_notes(raw: RawFiles, items: pa.Table, facts: Facts, settings: Settings) -> list[str]:
-    columns = defaultdict(list)
-    for sheet in chain(*listings(raw, "unavailable", settings)):
-        columns[sheet.name].append(sheet)
-    notes = [_describe(items, sheets) for sheets in columns.values()]
+def unavailable_items(items: pa.Table, listings: Listings, facts: Facts) -> tuple[Columns, dict]:
+    """The items that are barred, and a note on what each listing matches."""
+    unavailable, notes = np.zeros(len(items), bool), []
+    for name, columns in listings.items():
+        # A row has done its job if any of its cells matches.
+        matches = zip(*(_match(items, cells) for cells in columns), strict=True)
+        barred, found = (np.any(marks, axis=0) for marks in matches)
+        unavailable |= barred
+        notes.append(f"{name} bars {barred.sum():,} item(s).")
+        if len(missed := columns[0].filter(~found & to_mask(pc.not_equal(columns[0], "")))):
+            examples = ", ".join(map(repr, missed[:5].to_pylist()))
+            notes[-1] += f" {len(missed):,} of its entries match nothing sold, such as {examples}."
+    unavailable[facts.withdrawn] = True
     if facts.withdrawn:
         notes.append(f"{len(facts.withdrawn):,} archived or draft item(s) count as unavailable.")
-    if settings.max_per_category and items["category"].null_count == len(items):
-        notes.append("max_per_category has no effect, since no item has a category.")
-    return notes
-
-
-def _describe(items: pa.Table, columns: list[Sheet]) -> str:
-    """A row has done its job if any of its cells matches."""
-    cells = [sheet.text("item") for sheet in columns]
-    barred, found = (np.any(m, 0) for m in zip(*(_match(items, c) for c in cells), strict=True))
-    note = f"{columns[0].name} bars {barred.sum():,} item(s)."
-    if len(missed := cells[0].filter(~found & to_mask(pc.not_equal(cells[0], "")))):
-        examples = ", ".join(map(repr, missed[:5].to_pylist()))
-        note += f" {len(missed):,} of its entries match nothing sold, such as {examples}."
-    return note
+    return {"item": np.flatnonzero(unavailable)}, {"note": notes}
 
 
 def _match(items: pa.Table, listed: pa.Array) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""Reads raw/ in whichever layout it has, and says when it has to be read again."""
+"""Reads raw/ in whichever layout it has, or data frames in its place."""
 
 import pandas as pd
 
@@ -7,26 +7,16 @@ from recsys_assets.facts import Facts
 from recsys_assets.ingest import assemble, guards
 from recsys_assets.ingest.dated import gathering
 from recsys_assets.ingest.dated.building import Sources, read_dated_log
-from recsys_assets.ingest.dated.dates import read_dates, today
+from recsys_assets.ingest.dated.dates import read_dates
 from recsys_assets.ingest.dated.snapshots import Export
 from recsys_assets.ingest.files import roles
 from recsys_assets.ingest.files.cache import SheetCache
 from recsys_assets.ingest.files.formats import frame_grid
 from recsys_assets.ingest.files.parse import parse_grid
-from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.ingest.files.sheet import Sheet
 from recsys_assets.ingest.instacart import read_instacart
 from recsys_assets.ingest.log import Log
-from recsys_assets.pipeline.stage import UNDATED
 from recsys_assets.settings import Settings
-from recsys_assets.storage.folder import Folder, digest_of
-from recsys_assets.storage.store import stored_rows
-from recsys_assets.storage.tables import FACTS
-
-LOG_SETTINGS = (
-    "columns", "as_of", "date_order", "decimal", "encoding", "timezone", "ignore_items",
-    "void_statuses", "min_buyers", "shards",
-)  # fmt: skip
 
 
 def read_log(cache: SheetCache) -> Log:
@@ -67,16 +57,3 @@ def _inspect(log: Log) -> Log:
     log.facts.warn("last_week_volume", guards.volume_warnings(log))
     log.facts.notes += guards.fee_notes(log)
     return log
-
-
-def log_fingerprint(raw: RawFiles, settings: Settings, facts: Facts | None) -> str:
-    """Rows dated after today are left out, so while there are any, a new day is a change too."""
-    seen_until = min(today(settings), facts.latest_raw_day) if facts else None
-    return (UNDATED if raw.is_instacart else "") + digest_of(
-        raw.fingerprint(*raw.LOG_PURPOSES), seen_until
-    )
-
-
-def stored_facts(folder: Folder) -> Facts | None:
-    rows = stored_rows(folder, FACTS)
-    return Facts.model_validate_json(rows[0]["json"]) if rows else None

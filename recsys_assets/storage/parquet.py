@@ -5,7 +5,6 @@ from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 # Small enough that one user or layer is found without reading the whole file.
@@ -39,35 +38,22 @@ def footer(path: Path) -> dict[str, str]:
         return {}
 
 
-def read(path: Path, columns: Sequence[str] | None, where: Where) -> pa.Table:
+def read(path: Path, columns: Sequence[str] | None = None, where: Where | None = None) -> pa.Table:
     """`where` gives values of key columns."""
-    with pq.ParquetFile(path) as file:
-        groups = [g for g in range(file.num_row_groups) if _may_match(file, g, where)]
-        wanted = None if columns is None else list(dict.fromkeys([*columns, *where]))
-        table = file.read_row_groups(groups, wanted).replace_schema_metadata()
-    return select(table, columns, where)
+    wanted = None if columns is None else list(columns)
+    if where:
+        filters = [(name, "=", value) for name, value in where.items()]
+        table = pq.read_table(path, columns=wanted, filters=filters, partitioning=None)
+    else:
+        with pq.ParquetFile(path) as file:  # quicker to open than a data set
+            table = file.read(wanted)
+    return table.replace_schema_metadata()
 
 
-def head(path: Path, rows: int, columns: int) -> tuple[list[str], pa.Table]:
-    """All column names, and the table's top left corner."""
+def head(path: Path, rows: int, columns: int) -> pa.Table:
+    """The table's top left corner."""
     with pq.ParquetFile(path) as file:
-        names = file.schema_arrow.names
-        first = islice(file.iter_batches(rows, columns=names[:columns]), 1)
         schema = pa.schema(list(file.schema_arrow)[:columns])
-        return names, pa.Table.from_batches(first, schema)
-
-
-def select(table: pa.Table, columns: Sequence[str] | None, where: Where) -> pa.Table:
-    for name, value in where.items():
-        rows = pc.indices_nonzero(pc.equal(table[name].combine_chunks(), value))
-        adjacent = len(rows) and rows[-1].as_py() - rows[0].as_py() == len(rows) - 1
-        table = table.slice(rows[0].as_py(), len(rows)) if adjacent else table.take(rows)
-    return table if columns is None else table.select(list(columns))
-
-
-def _may_match(file: pq.ParquetFile, group: int, where: Where) -> bool:
-    for name, value in where.items():
-        bounds = file.metadata.row_group(group).column(file.schema.names.index(name)).statistics
-        if bounds is not None and not bounds.min <= value <= bounds.max:
-            return False
-    return True
+        return pa.Table.from_batches(
+            islice(file.iter_batches(rows, columns=schema.names), 1), schema
+        )

@@ -1,35 +1,39 @@
 """A table's declaration, which yields its Parquet schema, its first asset check and its docs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
-from recsys_assets.storage.columns import COLUMNS, FLOAT
+from recsys_assets.storage.columns import COLUMNS, FLOAT, Column
 
 Split = Literal["shard", "week"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    name: str
+    name: str  # also its asset key, its file's name, and the parameter by which steps read it
     row: str  # what one row is
     key: tuple[str, ...]  # rows are stored in this order
     values: tuple[str, ...] = ()
     split: Split | None = None
     has_features: bool = False  # further float columns, named by the code that fills them
     unique: bool = True
+    own_columns: Mapping[str, Column] = field(default_factory=dict)  # those of no other table
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.key + self.values
+        return (*self.key, *self.values, *self.own_columns)
+
+    def column(self, name: str) -> Column:
+        return self.own_columns.get(name) or COLUMNS[name]
 
     def field(self, name: str) -> pa.Field:
-        kind = COLUMNS[name].type if name in self.columns else FLOAT
+        kind = self.column(name).type if name in self.columns else FLOAT
         # A missing number is NaN, so numeric columns reach numpy without a copy.
-        return pa.field(name, kind, nullable=pa.types.is_string(kind))
+        return pa.field(name, kind, nullable=kind in (pa.string(), pa.binary()))
 
     def empty(self) -> pa.Table:
         return pa.schema(map(self.field, self.columns)).empty_table()

@@ -9,11 +9,11 @@ from pandas.api.typing import DataFrameGroupBy, SeriesGroupBy
 
 from recsys_assets.compute import device
 from recsys_assets.compute.device import Device, choose_device, gpu_problem
-from recsys_assets.gpu_probe import differences, frame_stages
-from recsys_assets.models.ensemble import Ensemble
-from recsys_assets.reorder.model_inputs import reorder_rows
-from recsys_assets.storage.tables import REORDER_MODELS
-from recsys_assets_tests.shops import BIN, in_memory
+from recsys_assets.deliver.stored import StoredTables
+from recsys_assets.gpu_probe import differences, frame_tables
+from recsys_assets.methods.models.ensemble import Ensemble
+from recsys_assets.methods.reorder.tables import REORDER_MODELS
+from recsys_assets_tests.shops import BIN, in_memory, models_of, reorder_features
 
 needs_gpu = pytest.mark.skipif(bool(gpu_problem()), reason=f"no GPU: {gpu_problem()}")
 
@@ -41,15 +41,15 @@ def shuffled(monkeypatch):
 
 
 @pytest.mark.parametrize("library", ["shuffled pandas", pytest.param("cudf", marks=needs_gpu)])
-def test_frame_stages_match_pandas(library, shuffled):
-    expected = frame_stages(Device())
+def test_frame_tables_match_pandas(library, shuffled):
+    expected = frame_tables(Device())
     if library != "cudf":
         shuffled()
-    assert differences(frame_stages(Device("cuda" if library == "cudf" else "cpu")), expected) == []
+    assert differences(frame_tables(Device("cuda" if library == "cudf" else "cpu")), expected) == []
 
 
 def test_the_comparison_notices_a_difference():
-    assert differences(frame_stages(Device(), 2000), frame_stages(Device(), 2001))
+    assert differences(frame_tables(Device(), 2000), frame_tables(Device(), 2020))
 
 
 def test_exports_do_not_depend_on_the_row_order_of_frames(new_shop, finished, log, shuffled):
@@ -67,13 +67,10 @@ def test_exports_do_not_depend_on_the_row_order_of_frames(new_shop, finished, lo
 @pytest.mark.parametrize(("trained", "scored"), [("cpu", "cuda"), ("cuda", "cpu")])
 def test_a_model_from_one_device_scores_on_the_other(log, trained, scored):
     run, predictions = in_memory(log, preset="fast"), []
-    run.ctx.device = Device(trained)
-    run.build(REORDER_MODELS)
+    run.device = Device(trained)
     for name in (trained, scored):
-        run.ctx.device = Device(name)
-        predictions.append(
-            Ensemble.read(run.ctx, REORDER_MODELS).predict(reorder_rows(run.ctx, 0).inputs)
-        )
+        models = models_of(run, "reorder_models").on(Device(name))
+        predictions.append(models.predict(reorder_features(run).rows(0).inputs))
     assert predictions[0] == pytest.approx(predictions[1], abs=1e-5)
 
 
@@ -103,16 +100,13 @@ def test_a_cudf_that_crashes_on_import_does_no_harm(shop, log, tmp_path, setting
 
 
 def test_a_cpu_quota_limits_arrow_xgboost_and_the_kernels(rerun, monkeypatch):
+
     from recsys_assets.compute.threads import thread_count
-    from recsys_assets.pipeline.stored import reader_as_built
 
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # enters joblib's count as a cgroup quota does
     rerun.run("trending")
-    booster = (
-        Ensemble.read(reader_as_built(rerun.folder, REORDER_MODELS), REORDER_MODELS)
-        .members[0]
-        .booster
-    )
+    models = StoredTables(rerun.folder, REORDER_MODELS).open(REORDER_MODELS).read()
+    booster = Ensemble.from_table(models).members[0].booster
     assert thread_count() == 1
     assert json.loads(booster.save_config())["learner"]["generic_param"]["nthread"] == "1"
 

@@ -238,23 +238,11 @@ def test_history_overwritten_by_a_short_export_stops_the_run(rerun, log):
 
 def test_an_excluded_user_is_in_no_file_outside_raw(rerun):
     users = rerun.asset("users")["user_id"]
-    previewed = pd.read_parquet(rerun.folder.assets / "users" / "01.parquet")["user_id"][0]
-
-    def holders():
-        files = (
-            p for p in rerun.path.rglob("*") if p.is_file() and rerun.folder.raw not in p.parents
-        )
-        return {p.relative_to(rerun.path).parts[0] for p in files if previewed in contents(p)}
-
-    def contents(path):
-        if path.suffix == ".parquet":
-            return pd.read_parquet(path).select_dtypes("str").to_csv()
-        return path.read_bytes().decode("latin-1")
-
-    assert holders() == {"assets", "cache", "exports", "dagster"}
-    rerun.put({"excluded_users.csv": f"user_id\n{previewed}\n"}).run("trending")
-    assert holders() == set()
-    assert set(rerun.export("baskets.csv")["user_id"]) == set(users) - {previewed}
+    user = pd.read_parquet(rerun.folder.assets / "users" / "01.parquet")["user_id"][0]
+    assert rerun.holders(user) == {"assets", "cache", "exports"}
+    rerun.put({"excluded_users.csv": f"user_id\n{user}\n"}).run("trending")
+    assert rerun.holders(user) == set()
+    assert set(rerun.export("baskets.csv")["user_id"]) == set(users) - {user}
     assert rerun.manifest()["recommendations.csv"]["rows"] == 12 * (len(users) - 1)
 
 

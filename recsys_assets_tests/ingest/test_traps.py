@@ -3,7 +3,6 @@
 import pytest
 
 from recsys_assets.errors import InputError
-from recsys_assets.storage.tables import REORDER_MODELS, USERS
 from recsys_assets_tests.ingest.test_cases import DAY, SHOPIFY, shopify
 from recsys_assets_tests.ingest.test_variations import purchases
 from recsys_assets_tests.shops import Shop, in_memory, log_of
@@ -21,9 +20,9 @@ def test_customer_lists_are_matched_by_the_logs_kind_of_id(tmp_path):
         orders=[shopify("#1", ANNA, "paid", "A"), shopify("#2", "b@x.org", "paid", "A")]
     )
     shop = Shop(tmp_path).put(files | {"customers_export.csv": CUSTOMERS})
-    assert shop.in_memory().get(USERS)["user_id"].to_pylist() == [ANNA, "b@x.org"]
+    assert shop.in_memory().table("users").read()["user_id"].to_pylist() == [ANNA, "b@x.org"]
     shop.put({"excluded_users.csv": CUSTOMERS})
-    assert shop.in_memory().get(USERS)["user_id"].to_pylist() == ["b@x.org"]
+    assert shop.in_memory().table("users").read()["user_id"].to_pylist() == ["b@x.org"]
     with pytest.raises(InputError, match="must not be ignored"):
         shop.put({"excluded_users.json": "[]"}).in_memory()
 
@@ -81,7 +80,7 @@ def test_a_broken_line_with_windows_accents_is_named(tmp_path):
 
 def test_one_row_from_1970_leaves_the_model_in_place(log):
     run = in_memory(log.assign(date=["1970-01-01", *log["date"][1:]]), preset="fast")
-    assert run.get(REORDER_MODELS)["method"].to_pylist() == ["fast ensemble"]
+    assert run.table("reorder_models").read()["method"].to_pylist() == ["fast ensemble"]
 
 
 def test_unavailable_items_by_name_or_without_their_zeros(shop):

@@ -7,10 +7,8 @@ import pandas as pd
 import pytest
 
 from recsys_assets.errors import InputError
-from recsys_assets.exports.readable import readable
 from recsys_assets.ingest.files import limits
-from recsys_assets.storage.tables import PURCHASES
-from recsys_assets_tests.shops import Shop, log_of
+from recsys_assets_tests.shops import Shop, log_of, with_ids
 
 PLAIN = pd.DataFrame(
     {
@@ -72,7 +70,7 @@ SAVED = {
 
 def purchases(path, files, **settings):
     run = Shop(path).put(files).in_memory(**settings)
-    return readable(run.ctx, run.get(PURCHASES)).to_pydict()
+    return with_ids(run, "purchases").to_pydict()
 
 
 @pytest.mark.parametrize("frame", [PLAIN, SHOPIFY], ids=["plain", "shopify"])

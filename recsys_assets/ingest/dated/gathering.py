@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
-from recsys_assets import __version__
+from recsys_assets.compute.code import code_version
 from recsys_assets.facts import Facts, FileFacts
 from recsys_assets.ingest.dated import snapshots
 from recsys_assets.ingest.dated.building import Sources
@@ -21,7 +21,7 @@ EXTRAS = {"items": roles.ITEMS, "wanted_users": roles.WANTED_USERS}
 
 def gather(cache: SheetCache) -> tuple[Sources, Facts]:
     raw, settings = cache.raw, cache.settings
-    how = (__version__, settings.columns, settings.date_order, settings.timezone)
+    how = (code_version(__name__), settings.columns, settings.date_order, settings.timezone)
     keys = {path: digest_of(raw.name(path), raw.digest(path), how) for path in raw.require_log()}
     record = raw.folder.cache / "superseded.json"
     present = set(keys.values())

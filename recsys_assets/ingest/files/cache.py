@@ -13,15 +13,15 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_assets import __version__
+from recsys_assets.compute.code import code_version
 from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.threads import thread_map
 from recsys_assets.ingest.files.ids import EXCLUDED
+from recsys_assets.ingest.files.listings import listed_ids, read_listings
 from recsys_assets.ingest.files.parse import parse_file
 from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.ingest.files.roles import FileKind
 from recsys_assets.ingest.files.sheet import Sheet
-from recsys_assets.ingest.listings import listed_ids
 from recsys_assets.settings import Settings
 from recsys_assets.storage.folder import digest_of, file_digest, read_record
 
@@ -36,7 +36,7 @@ class SheetCache:
     @cached_property
     def excluded(self) -> pa.Array:
         """Read afresh in every run, since these ids may be in no cache."""
-        return listed_ids(self.raw, "excluded_users", self.settings)
+        return listed_ids(read_listings(self.raw, "excluded_users", self.settings))
 
     def load(self, *files: tuple[Path, FileKind]) -> list[list[Sheet]]:
         """Each file's sheets. Their codes stay on disk until they are asked for."""
@@ -55,7 +55,7 @@ class SheetCache:
             shutil.rmtree(home)
 
     def _home(self, path: Path, kind: FileKind) -> Path:
-        how = (__version__, kind, self.settings.columns, self.settings.encoding)
+        how = (code_version(__name__), kind, self.settings.columns, self.settings.encoding)
         exclusions = self.raw.fingerprint("excluded_users")
         return self.folder.cache / digest_of(self.raw.digest(path), how, exclusions)
 

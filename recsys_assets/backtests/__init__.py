@@ -1,0 +1,1 @@
+"""Backtests: the same steps at earlier cut-offs, scored against simple methods."""

@@ -1,0 +1,130 @@
+"""The table and the step of the goal `evaluate`: runs the cut-offs and sums up their scores."""
+
+import json
+from collections import defaultdict
+from typing import Annotated, Any
+
+import numpy as np
+import pyarrow as pa
+
+from recsys_assets.backtests import scoring
+from recsys_assets.backtests.cutoffs import Sample
+from recsys_assets.backtests.scoring import Scores
+from recsys_assets.compute.device import Device
+from recsys_assets.compute.kernel import Columns
+from recsys_assets.facts import Facts, to_date
+from recsys_assets.methods import metrics
+from recsys_assets.methods.purchases.sales_history import SalesHistory
+from recsys_assets.methods.trending.scores import DECAY_SETTINGS
+from recsys_assets.settings import Settings
+from recsys_assets.steps.parameters import Only
+from recsys_assets.steps.step import step
+from recsys_assets.storage.lazy import LazyTable
+from recsys_assets.storage.table import Table
+
+BACKTESTS = Table("backtests", "The scores of all methods at earlier cut-offs.", (), ("json",))
+BacktestSettings = Annotated[
+    Settings,
+    Only("backtests", "backtest_purchases", "preset", "seed", "name_patterns", *DECAY_SETTINGS),
+]
+# Each section's own method, and the metric on which it is held against the others.
+SECTIONS = {
+    "lists": ("recommend", "map@12"),
+    "baskets": ("reorder", "f1"),
+    "demand": ("demand", "rmse"),
+}
+
+
+class Metrics(dict[str, Any]):
+    """What metrics.json holds."""
+
+    @classmethod
+    def from_table(cls, rows: pa.Table) -> "Metrics":
+        return cls(json.loads(rows["json"][0].as_py()))
+
+    def to_json(self) -> str:
+        return json.dumps(self, indent=2, allow_nan=False)
+
+    def scores(self) -> list[dict[str, Any]]:
+        return [
+            {"section": section, "method": method, "metric": metric, **(score or {})}
+            for section in SECTIONS
+            for method, scores in self.get(section, {}).items()
+            for metric, score in scores.items()
+        ]
+
+
+@step(BACKTESTS)
+def backtests(
+    purchases: LazyTable,
+    orders: LazyTable,
+    users: LazyTable,
+    items: pa.Table,
+    daily_sales: Columns,
+    facts: Facts,
+    *,
+    settings: BacktestSettings,
+    device: Device,
+) -> dict[str, list[str]]:
+    """Every goal, rebuilt in memory at earlier cut-offs and scored on what happened next."""
+    sample = Sample(purchases, orders, users, items, daily_sales, facts, settings, device)
+    return {"json": [Metrics(_score_cutoffs(sample, facts, settings)).to_json()]}
+
+
+def _score_cutoffs(sample: Sample, facts: Facts, settings: Settings) -> dict[str, Any]:
+    dated = facts.has_dates
+    units = SalesHistory(
+        {name: sample.sales[name] for name in ("item", "day", "units")}, facts.items
+    )
+    scores: dict[str, list[Scores]] = defaultdict(list)
+    labels, coverages, probabilities, outcomes = [], [], [], []
+    for back in range(settings.backtests, 0, -1):
+        day = facts.last_day - 7 * back
+        cut = (
+            sample.until_day(day, str(to_date(day)))
+            if dated
+            else sample.without_orders(back, f"{back} order(s) back")
+        )
+        if cut is None:
+            continue
+        labels.append(cut.label)
+        if dated:
+            lists, coverage = scoring.score_lists(cut)
+            scores["lists"].append(lists)
+            coverages.append(coverage)
+        baskets, probability, happened = scoring.score_baskets(cut)
+        scores["baskets"].append(baskets)
+        probabilities.append(probability)
+        outcomes.append(happened)
+        scores["demand"].append(
+            scoring.score_demand(cut, units.last_days("units", day + 7, 7) if dated else None)
+        )
+
+    result: dict[str, Any] = {
+        "cutoffs": labels,
+        "sampled_users": len(sample.users),
+        "users": facts.users,
+    }
+    result |= {
+        name: _summarise(cuts, *SECTIONS[name], settings.seed) for name, cuts in scores.items()
+    }
+    for method, found in result.get("lists", {}).items():
+        found["coverage"] = {"mean": float(np.mean([each[method] for each in coverages]))}
+    if labels:
+        result["calibration"] = metrics.calibration(
+            np.concatenate(probabilities), np.concatenate(outcomes)
+        )
+    return result
+
+
+def _summarise(cuts: list[Scores], own: str, headline: str, seed: int) -> dict[str, Any]:
+    table = {key: np.stack([cut[key] for cut in cuts]) for key in cuts[0]}
+    result: dict[str, Any] = defaultdict(dict)
+    for (method, metric), values in table.items():
+        finish = np.sqrt if metric == "rmse" else np.asarray
+        result[method][metric] = metrics.estimate(values, seed, finish)
+        if metric == headline and method != own:  # paired, so far tighter than the two intervals
+            result[method][f"{metric}_difference"] = metrics.estimate(
+                table[own, metric], seed, finish, minus=values
+            )
+    return result

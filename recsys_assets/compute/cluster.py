@@ -1,0 +1,161 @@
+"""Runs shards on Dask workers that share the data folder. Tables travel through that folder."""
+
+import asyncio
+import logging
+import time
+import uuid
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import feather
+
+from recsys_assets import __version__
+from recsys_assets.compute.code import code_version
+from recsys_assets.compute.device import Device
+from recsys_assets.compute.threads import use_threads
+from recsys_assets.compute.workers import Workers
+from recsys_assets.errors import RecsysError, require_extra
+
+PATIENCE_SECONDS = 10
+
+
+@dataclass
+class Cluster(Workers):
+    address: str
+    scratch: Path  # within the data folder
+    threads: int | None
+
+    def check(self) -> None:
+        """Fail before the long steps, not after."""
+        with self.connected():
+            pass
+
+    def map(
+        self, task: Callable[[Any], Any], shards: Iterable[Any], device: Device | None = None
+    ) -> list[Any]:
+        from distributed import KilledWorker, wait
+        from distributed.comm import CommClosedError
+
+        run = partial(_run, task, self.scratch, self.threads)
+        with self.connected() as (client, checked):
+            futures = [client.submit(run, shard, pure=False, workers=checked) for shard in shards]
+            try:
+                waiting = futures
+                while waiting:
+                    try:
+                        done, waiting = wait(waiting, timeout=1, return_when="FIRST_COMPLETED")
+                        client.gather(list(done))
+                    except TimeoutError:
+                        if not client.nthreads().keys() & checked:
+                            raise RecsysError(f"All workers of {self.address} are gone.") from None
+                return [_collect(path) for path in client.gather(futures)]
+            except KilledWorker as error:
+                raise RecsysError(
+                    "A shard killed every worker that tried it. Give the workers more memory, "
+                    "or raise `shards` in recsys.toml."
+                ) from error
+            except (CancelledError, CommClosedError) as error:
+                raise RecsysError(f"Lost the Dask scheduler at {self.address}.") from error
+
+    @contextmanager
+    def connected(self) -> Iterator[tuple[Any, list[str]]]:
+        """A client, and the workers that were found fit."""
+        require_extra("dask", "distributed", "The setting `scheduler`")
+        from distributed import Client
+
+        try:
+            client = Client(self.address, timeout=PATIENCE_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise RecsysError(
+                f"No Dask scheduler answers at {self.address} ({error}). Start one, or remove "
+                "the setting `scheduler` to run on this machine."
+            ) from error
+        with client, client.as_current():
+            try:
+                client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+            except TimeoutError as error:
+                raise RecsysError(
+                    f"The Dask scheduler at {self.address} has no workers. Start one with "
+                    f"`dask worker {self.address}`."
+                ) from error
+            yield client, self._check_workers(client)
+
+    def _check_workers(self, client: Any) -> list[str]:
+        # Nested, so that it travels as code and runs even where this package is missing.
+        def inspect(marker: str) -> tuple[str | None, str | None, bool]:
+            import os
+
+            try:
+                from recsys_assets import __version__ as version
+            except ImportError:
+                return None, None, False
+            if version != wanted:
+                return version, None, False
+            from recsys_assets.compute.code import code_version
+
+            writable = os.path.exists(marker) and os.access(os.path.dirname(marker), os.W_OK)  # noqa: PTH110, PTH120
+            return version, code_version(), writable
+
+        wanted = __version__
+        self.scratch.mkdir(exist_ok=True)
+        try:
+            with NamedTemporaryFile(dir=self.scratch) as marker:
+                ask = partial(client.run, inspect, marker.name, on_error="ignore")
+                answers = client.sync(_within_patience, ask)
+        except TimeoutError as error:
+            raise RecsysError(
+                f"A worker of the Dask scheduler at {self.address} does not answer. Restart it."
+            ) from error
+        for worker, (version, code, has_folder) in answers.items():
+            if version != __version__:
+                raise RecsysError(
+                    f"The worker {worker} has recsys-assets {version or 'not at all'}, and this "
+                    f"machine has {__version__}. Install the same version on every worker."
+                )
+            if code != code_version():
+                raise RecsysError(
+                    f"The worker {worker} has other code than this machine, though both call it "
+                    f"{version}. Install this machine's on every worker, and restart them."
+                )
+            if not has_folder:
+                raise RecsysError(
+                    f"The worker {worker} cannot write to the data folder {self.scratch.parent}. "
+                    "Mount it at the same path on every worker."
+                )
+        if not answers:
+            raise RecsysError(f"No workers of the Dask scheduler at {self.address} answer.")
+        return list(answers)
+
+
+async def _within_patience(ask: Callable[[], Awaitable[Any]]) -> Any:
+    """`Client.run` has no timeout. On the client's own loop, it returns something to await."""
+    return await asyncio.wait_for(ask(), 2 * PATIENCE_SECONDS)
+
+
+def _run(task: Callable[[Any], Any], scratch: Path, threads: int | None, shard: Any) -> Path | None:
+    from distributed import get_worker
+
+    use_threads(threads or get_worker().state.nthreads)
+    started = time.perf_counter()
+    result = task(shard)
+    seconds = time.perf_counter() - started
+    logging.getLogger("distributed.worker").info("Built a shard in %.2f s", seconds)
+    if result is None:
+        return None
+    feather.write_feather(result, path := scratch / uuid.uuid4().hex)
+    return path
+
+
+def _collect(path: Path | None) -> pa.Table | None:
+    if path is None:
+        return None
+    table = feather.read_table(path)
+    path.unlink()
+    return table

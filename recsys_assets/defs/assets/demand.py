@@ -1,0 +1,8 @@
+"""The assets of the goal `demand`: each item's expected units."""
+
+from recsys_assets.defs.table_asset import TableAsset
+from recsys_assets.deliver.exports.demand import EXPORT
+from recsys_assets.methods.demand import steps
+
+demand = TableAsset(steps.demand, gpu="xgboost")
+demand_export = TableAsset(EXPORT.step)

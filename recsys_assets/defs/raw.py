@@ -1,0 +1,62 @@
+"""raw/ as observable source assets, so that Dagster shows what a new file makes unsynced."""
+
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import dagster as dg
+
+from recsys_assets.defs.mount import Mount
+from recsys_assets.ingest.files.raw_files import RawFiles
+
+DATA_VERSION_TAG = "dagster/data_version"
+
+
+class Source(NamedTuple):
+    name: str
+    description: str
+    purposes: tuple[str, ...]
+
+    def observe(self, mount: Mount) -> dg.AssetObservation:
+        raw = RawFiles(mount.folder)
+        paths = [path for purpose in self.purposes for path in raw.by_purpose[purpose]]
+        return dg.AssetObservation(
+            mount.key(self.name),
+            metadata={
+                "path": dg.MetadataValue.path(mount.folder.raw),
+                "files": len(paths),
+                "megabytes": sum(path.stat().st_size for path in paths) / 1e6,
+            },
+            tags={DATA_VERSION_TAG: raw.fingerprint(*self.purposes)},
+        )
+
+
+RAW = Source("raw", "The purchases, items, users and exclusions in raw/.", RawFiles.LOG_PURPOSES)
+# Apart from the rest, since a change to it leaves the log and the models as they are.
+RAW_UNAVAILABLE = Source(
+    "raw_unavailable", "The list of unavailable items in raw/.", ("unavailable",)
+)
+SOURCES = (RAW, RAW_UNAVAILABLE)
+
+
+def source_assets(mount: Mount) -> dg.AssetsDefinition:
+    def observe(context: dg.AssetExecutionContext) -> Iterator[dg.ObserveResult]:
+        with getattr(context.resources, mount.resource("data")).open():
+            for source in SOURCES:
+                if mount.key(source.name) in context.selected_asset_keys:
+                    seen = source.observe(mount)
+                    version = dg.DataVersion(seen.tags[DATA_VERSION_TAG])
+                    yield dg.ObserveResult(
+                        asset_key=seen.asset_key, metadata=seen.metadata, data_version=version
+                    )
+
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # or every run warns
+        return dg.multi_observable_source_asset(
+            name=mount.name("observe_raw"),
+            specs=[
+                dg.AssetSpec(mount.key(each.name), description=each.description) for each in SOURCES
+            ],
+            group_name=mount.name("ingest"),
+            required_resource_keys={mount.resource("data")},
+            can_subset=True,
+        )(observe)

@@ -1,0 +1,154 @@
+"""Shows a step in Dagster: an asset for each table that it writes, and one op that makes them."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import dagster as dg
+import pandas as pd
+import pyarrow as pa
+
+from recsys_assets.compute.code import code_version
+from recsys_assets.compute.device import Device
+from recsys_assets.defs import checks, metadata
+from recsys_assets.defs.mount import Mount
+from recsys_assets.defs.raw import DATA_VERSION_TAG, Source
+from recsys_assets.defs.resources import workers_for
+from recsys_assets.errors import CheckError
+from recsys_assets.goals import GRAPH
+from recsys_assets.steps.build import build
+from recsys_assets.steps.memory import call_on_frames
+from recsys_assets.steps.stamps import build_from_raw
+from recsys_assets.steps.step import Step
+from recsys_assets.storage.store import FolderStore, Part, part_key
+from recsys_assets.storage.table import Table
+
+progress = logging.getLogger("recsys_assets.progress")
+STEP_TAG = "step"  # which of the cron lines builds it
+
+
+@dataclass(frozen=True)
+class TableAsset:
+    """Its inputs are its step's parameters. Keys and partitions come with the data folder."""
+
+    step: Step
+    gpu: Literal["cudf", "xgboost"] | None = None  # the library by which it uses a GPU
+    raw: Source | None = None  # what it reads of raw/
+    # More metadata, such as scores and a plot. It takes tables and settings as a step does.
+    describe: Callable[..., Mapping[str, Any]] | None = None
+    before: Callable[[FolderStore], None] | None = None
+
+    def __post_init__(self) -> None:
+        if self.step.parameters.uses_device != bool(self.gpu):
+            raise ValueError(
+                f"{self.step.name}: give `gpu` exactly if it takes a Frame or `device`."
+            )
+
+    def __call__(self, **tables_and_settings: Any) -> pd.DataFrame | tuple[pd.DataFrame, ...]:
+        """For tests: the step and its checks on small tables, with no folder and no run."""
+        return call_on_frames(self.step, **tables_and_settings)
+
+    def definition(self, mount: Mount, group: str, cron_line: str) -> dg.AssetsDefinition:
+        step = self.step
+
+        @dg.multi_asset(
+            name=mount.name(step.name),
+            description=step.description,
+            specs=[self._spec(mount, table, group, cron_line) for table in step.writes],
+            check_specs=checks.specs(mount, step),
+            partitions_def=mount.partitions(step.partitioned_by),
+            backfill_policy=dg.BackfillPolicy.single_run(),
+            can_subset=len(step.writes) > 1,
+            required_resource_keys=set(
+                map(mount.resource, ["data", "gpu"] if self.gpu else ["data"])
+            ),
+        )
+        def asset(context: dg.AssetExecutionContext) -> Iterator[Any]:
+            yield from self._materialize(context, mount)
+
+        return asset
+
+    def _spec(self, mount: Mount, table: Table, group: str, cron_line: str) -> dg.AssetSpec:
+        deps = [dg.AssetDep(mount.key(name)) for name in self.step.reads()]
+        if self.raw:  # the host's too, since Dagster orders a run by direct edges only
+            deps += [dg.AssetDep(mount.key(self.raw.name)), *mount.deps]
+        return dg.AssetSpec(
+            mount.key(table.name),
+            deps=deps,
+            description=f"{self.step.description}\n\nA row: {table.row}",
+            group_name=mount.name(group),
+            kinds={"parquet", self.gpu or "parquet"},
+            tags={STEP_TAG: cron_line},
+            code_version=code_version(*self.step.modules),
+            skippable=len(self.step.writes) > 1,
+            metadata={"dagster/column_schema": metadata.column_schema(table, table.columns)},
+        ).with_io_manager_key(mount.resource("tables"))
+
+    def _materialize(self, context: dg.AssetExecutionContext, mount: Mount) -> Iterator[Any]:
+        step, tags = self.step, {}
+        parts: list[Part] = (
+            list(map(int, context.partition_keys)) if step.partitioned_by else [None]
+        )
+        with getattr(context.resources, mount.resource("data")).open() as store:
+            progress.info("start", extra={"step": step})
+            if self.raw:  # nothing may have observed raw/ since it changed, as under cron
+                context.log_event(seen := self.raw.observe(mount))
+                tags[f"dagster/input_data_version/{seen.asset_key.to_user_string()}"] = seen.tags[
+                    DATA_VERSION_TAG
+                ]
+            try:
+                store = self._build(context, mount, store, parts)
+            except CheckError as error:
+                yield from checks.failed(context, mount, error)
+                raise
+            progress.info("done", extra={"step": step})
+            for table in step.writes:
+                yield from self._record(context, mount, store, table, parts, tags)
+            yield from checks.results(context, mount, step, store)
+
+    def _build(
+        self, context: dg.AssetExecutionContext, mount: Mount, store: FolderStore, parts: list[Part]
+    ) -> FolderStore:
+        step, device = self.step, Device()
+        if self.gpu:
+            device = getattr(context.resources, mount.resource("gpu")).choose(store.settings)
+            context.log.info(f"Building on {device.name}: {device.reason}.")
+        if self.before:
+            self.before(store)
+        if step.fingerprint:
+            store = build_from_raw(step, GRAPH, store)
+        else:
+            checks.require_acceptable(store)
+            resources = {"folder": store.folder, "scratch": store.folder.scratch_file()}
+            build(step, GRAPH, store, parts, device, workers_for(store), **resources)
+        pa.default_memory_pool().release_unused()  # or the next step starts from this one's peak
+        for table in step.writes:
+            store.drop_spare_parts(table)
+        return store
+
+    def _record(
+        self,
+        context: dg.AssetExecutionContext,
+        mount: Mount,
+        store: FolderStore,
+        table: Table,
+        parts: list[Part],
+        tags: dict[str, str],
+    ) -> Iterator[dg.MaterializeResult]:
+        key, stamp = mount.key(table.name), store.stamps[table.name]
+        whole, own = metadata.describe(self.step, table, store, parts, self.describe)
+        names = {part: None if part is None else part_key(table.split, part) for part in parts}
+        if key in context.selected_asset_keys:
+            for part, name in names.items():
+                context.add_asset_metadata(own[part], key, name)
+            yield dg.MaterializeResult(
+                asset_key=key, data_version=dg.DataVersion(stamp), metadata=whole, tags=tags
+            )
+        else:  # made in the same pass as a selected table
+            for part, name in names.items():
+                context.log_event(
+                    dg.AssetMaterialization(
+                        key, None, whole | own[part], name, {DATA_VERSION_TAG: stamp}
+                    )
+                )

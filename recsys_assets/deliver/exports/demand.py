@@ -1,0 +1,35 @@
+"""The file of the goal `demand`."""
+
+from typing import Annotated
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsys_assets.deliver.exports.export import Csv, csv_export
+from recsys_assets.facts import Facts, to_date
+from recsys_assets.steps.parameters import Only
+
+
+def forecast(
+    demand: pa.Table, unavailable: pa.Table, facts: Facts, *, horizon_days: int
+) -> pa.Table:
+    """`item_id,item_name,expected_units` and [more](results.md#demand)"""
+    columns = {
+        name: pc.round(demand[name].cast(pa.float64()), 3)
+        if name.endswith("_units")
+        else demand[name]
+        for name in demand.column_names
+        if name != "method"
+    }
+    columns["available"] = pc.invert(pc.is_in(demand["item"], unavailable["item"]))
+    for name, days in (("start_date", 1), ("end_date", horizon_days)):
+        day = to_date(facts.last_day + days) if facts.has_dates else None
+        columns[name] = pa.repeat(pa.scalar(day, pa.date32()), len(demand))
+    return pa.table(columns).sort_by([("expected_units", "descending")])
+
+
+def method(demand: Annotated[pa.Table, Only("method")]) -> tuple[str, str]:
+    return demand["method"][0].as_py(), ""
+
+
+EXPORT = csv_export("demand_export", Csv("demand.csv", forecast, method))

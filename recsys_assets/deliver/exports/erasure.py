@@ -1,0 +1,40 @@
+"""Takes excluded users out of the exports at once, also those of goals that this run skips."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from recsys_assets.deliver.exports.files import csv_bytes, write_csv
+from recsys_assets.deliver.exports.manifest import correct_rows, write_manifest
+from recsys_assets.storage.folder import Folder
+
+
+def erase_users(folder: Folder, files: Iterable[str], ids: pa.Array) -> None:
+    (folder.exports / "report.html").unlink(missing_ok=True)  # it shows sample users
+    for draft in folder.exports.glob(".*.draft"):
+        draft.unlink()
+    for name in files:
+        if (path := folder.exports / name).suffix == ".csv" and path.exists():
+            with path.open(encoding="utf-8") as file:
+                header = file.readline().strip().split(",")
+            if header[0] in ("user_id", "customer_id"):
+                counts: list[int] = []
+                write_csv(folder, path, _without(path, header[0], ids, counts))
+                correct_rows(folder, path.name, sum(counts))
+    write_manifest(folder)
+
+
+def _without(path: Path, user_column: str, ids: pa.Array, counts: list[int]) -> Iterator[pa.Buffer]:
+    parse = arrow_csv.ParseOptions(newlines_in_values=True)
+    names = arrow_csv.open_csv(path, parse_options=parse).schema.names
+    as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+    with arrow_csv.open_csv(path, parse_options=parse, convert_options=as_text) as reader:
+        yield csv_bytes(reader.schema.empty_table(), header=True)
+        for batch in reader:
+            listed = pc.is_in(pc.utf8_ltrim(batch[user_column], "'"), ids)
+            kept = pa.table(batch.filter(pc.invert(listed)))
+            counts.append(len(kept))
+            yield csv_bytes(kept, header=False)

@@ -1,0 +1,114 @@
+"""A goal's export: its files, and the step that writes them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from inspect import getdoc
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from recsys_assets.compute.threads import thread_stream
+from recsys_assets.deliver.exports.files import csv_bytes, write_csv
+from recsys_assets.deliver.exports.manifest import Entry, export_table, record_export
+from recsys_assets.deliver.readable import readable
+from recsys_assets.facts import Facts
+from recsys_assets.settings import Settings
+from recsys_assets.steps.parameters import Input, Parameters, call
+from recsys_assets.steps.step import Step
+from recsys_assets.storage.folder import Folder
+from recsys_assets.storage.lazy import LazyTable
+
+Tables = Callable[[str], LazyTable]
+ID_TABLES = ("users", "items", "facts")
+
+
+@dataclass(frozen=True)
+class Export:
+    step: Step
+    files: Mapping[str, str]  # what each one holds
+    frame: Callable[[Tables, Settings], pd.DataFrame]  # the main result, for the Python API
+
+
+@dataclass(frozen=True)
+class Csv:
+    """`shape` takes tables and settings as a step does, and returns the file's rows, or None for
+    no file. Users and items get their real ids afterwards. `method` may be such a function too,
+    which returns the method and a note."""
+
+    name: str
+    shape: Callable[..., Any]
+    method: str | Callable[..., tuple[str, str]]
+
+    @property
+    def functions(self) -> list[Callable[..., Any]]:
+        return [self.shape, self.method] if callable(self.method) else [self.shape]
+
+    def rows(self, table: Tables, settings: Settings) -> pa.Table | None:
+        if (rows := call(self.shape, table, settings)) is None:
+            return None
+        users, items, facts = map(table, ID_TABLES)
+        return readable(pa.table(rows), users, items, Facts.from_table(facts.read()))
+
+    def method_and_note(self, table: Tables, settings: Settings) -> tuple[str, str]:
+        return call(self.method, table, settings) if callable(self.method) else (self.method, "")
+
+
+def csv_export(name: str, *files: Csv, needs_dates: bool = False) -> Export:
+    """The asset `name`, which writes these files. It reads whatever their functions ask for."""
+
+    def write(*, settings: Settings, folder: Folder, **tables: LazyTable) -> pa.Table:
+        entries = {}
+        for file in files:
+            if (rows := _write(file, tables, settings, folder)) is not None:
+                entries[file.name] = Entry(
+                    rows, *file.method_and_note(tables.__getitem__, settings)
+                )
+        return record_export(folder, name, entries, Facts.from_table(tables["facts"].read()))
+
+    def frame(table: Tables, settings: Settings) -> pd.DataFrame:
+        rows = files[0].rows(table, settings)
+        result = pd.DataFrame() if rows is None else rows.to_pandas()
+        result.attrs["method"], result.attrs["note"] = files[0].method_and_note(table, settings)
+        return result
+
+    functions = [function for file in files for function in file.functions]
+    asked = list(map(Parameters.of, functions))
+    tables = {table: Input() for each in asked for table in (*each.tables, *ID_TABLES)}
+    settings = tuple({setting for each in asked for setting in each.all_settings})
+    step = Step(
+        name,
+        f"Writes {', '.join(file.name for file in files)} to exports/.",
+        write,
+        Parameters(tables, (), {"settings": settings}, ("folder",)),
+        (export_table(name),),
+        (__name__, *(function.__module__ for function in functions)),
+        needs_dates=needs_dates,
+    )
+    return Export(step, {file.name: getdoc(file.shape) or "" for file in files}, frame)
+
+
+def _write(
+    file: Csv, tables: Mapping[str, LazyTable], settings: Settings, folder: Folder
+) -> int | None:
+    """A shard at a time, if the shape reads any. Returns the rows written."""
+    shards = max(len(tables[name].shards()) for name in Parameters.of(file.shape).tables)
+    counts = []
+
+    def encode(shard: int) -> pa.Buffer | None:
+        def table(name: str) -> LazyTable:
+            return tables[name].shard(shard) if shards > 1 else tables[name]
+
+        if (rows := file.rows(table, settings)) is None:
+            return None
+        counts.append(len(rows))
+        return csv_bytes(rows, header=shard == 0)
+
+    parts = thread_stream(encode, range(shards))
+    if (first := next(parts)) is None:
+        list(parts)
+        (folder.exports / file.name).unlink(missing_ok=True)  # or an old one would linger
+        return None
+    write_csv(folder, folder.exports / file.name, chain([first], parts))
+    return sum(counts)

@@ -1,0 +1,77 @@
+"""exports/manifest.json: what a monitor needs to know about each export."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from recsys_assets import __version__
+from recsys_assets.deliver.exports.files import write_text
+from recsys_assets.facts import Facts
+from recsys_assets.storage import parquet
+from recsys_assets.storage.folder import Folder
+from recsys_assets.storage.store import asset_path, stored_rows
+from recsys_assets.storage.table import Table
+
+Entries = dict[str, dict[str, Any]]  # by file name
+
+
+class Entry(NamedTuple):
+    rows: int
+    method: str
+    note: str
+
+
+def export_table(name: str) -> Table:
+    assert name.endswith("_export"), "the manifest finds the exports' assets by that ending"
+    return Table(name, "One file in exports/.", (), ("file", "json"))
+
+
+def record_export(folder: Folder, asset: str, files: Mapping[str, Entry], facts: Facts) -> pa.Table:
+    """Enter the files in the manifest. Returns the export's own table."""
+    entries = {
+        name: {
+            "last_day": facts.last_date and facts.last_date.isoformat(),
+            "method": method,
+            "rows": rows,
+            "warnings": facts.warnings,
+            "notes": [note, *facts.notes] if note else facts.notes,
+        }
+        for name, (rows, method, note) in files.items()
+    }
+    write_manifest(folder, {asset: entries})
+    return _as_table(entries)
+
+
+def correct_rows(folder: Folder, name: str, count: int) -> None:
+    """For a file that was changed outside its step. Its asset is left without a stamp."""
+    for asset, entries in _stored_entries(folder).items():
+        if name in entries:
+            entries[name]["rows"] = count
+            with folder.replacing(asset_path(folder, export_table(asset), None)) as draft:
+                parquet.write(draft, _as_table(entries), (), {})
+
+
+def entries_of(folder: Folder, table: Table) -> Entries:
+    rows = [row for row in stored_rows(folder, table) if (folder.path / row["file"]).exists()]
+    return {row["file"].removeprefix("exports/"): json.loads(row["json"]) for row in rows}
+
+
+def write_manifest(folder: Folder, unstored: Mapping[str, Entries] | None = None) -> None:
+    by_asset = sorted({**_stored_entries(folder), **(unstored or {})}.items())
+    exports = {name: entry for _, entries in by_asset for name, entry in entries.items()}
+    text = json.dumps({"version": __version__, "exports": exports}, indent=2) + "\n"
+    path = folder.exports / "manifest.json"
+    if not path.exists() or path.read_bytes() != text.encode():
+        write_text(folder, path, text)
+
+
+def _stored_entries(folder: Folder) -> dict[str, Entries]:
+    assets = (path.stem for path in folder.assets.glob("*_export.parquet"))
+    return {asset: entries_of(folder, export_table(asset)) for asset in assets}
+
+
+def _as_table(entries: Entries) -> pa.Table:
+    files = [f"exports/{name}" for name in entries]
+    return pa.table({"file": files, "json": list(map(json.dumps, entries.values()))})

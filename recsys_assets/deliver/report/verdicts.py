@@ -1,0 +1,113 @@
+"""The backtests in plain words."""
+
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from recsys_assets.deliver.report import charts
+from recsys_assets.deliver.report.charts import percent
+
+LABELS = {
+    "recommend": "Our lists",
+    "reorder": "Our baskets",
+    "demand": "Our forecast",
+    "decayed count": "Own favourites",
+    "trending": "Trending list",
+    "best sellers": "Best sellers",
+    "last order": "As last order",
+    "last week": "As last week",
+}
+RIVALS = {
+    "decayed count": "listing each customer's own favourites",
+    "trending": "the trending list",
+    "best sellers": "listing the best sellers",
+    "last order": "repeating the last order",
+    "last week": "repeating last week's sales",
+}
+CARD_WIDTH = 290
+
+
+class Verdict(NamedTuple):
+    title: str
+    headline: str
+    certain: str
+    meaning: str
+    chart: Markup
+    scale: str
+
+
+def verdicts(metrics: dict[str, Any]) -> list[Verdict]:
+    def mean(section: str, method: str, metric: str) -> float:
+        return metrics[section][method][metric]["mean"]
+
+    found = []
+    if "lists" in metrics:
+        rival = _best_simple(metrics["lists"], "map@12")
+        meaning = (
+            f"Of what a customer bought in the following week, "
+            f"{mean('lists', 'recommend', 'recall'):.1%} was on their list of 12, against "
+            f"{mean('lists', rival, 'recall'):.1%} with that method."
+        )
+        scale = "MAP@12: hits near the top count most. Higher is better."
+        found.append(_verdict("Recommendations", metrics["lists"], "map@12", meaning, scale))
+    if metrics.get("baskets", {}).get("reorder", {}).get("f1"):
+        meaning = (
+            f"{percent(mean('baskets', 'reorder', 'precision'))} of a predicted basket was right, "
+            f"and it held {percent(mean('baskets', 'reorder', 'recall'))} of what the customer "
+            "bought again."
+        )
+        scale = "F1: 1 would be the exact basket. Higher is better."
+        found.append(_verdict("Next baskets", metrics["baskets"], "f1", meaning, scale))
+    if "demand" in metrics:
+        within = metrics["demand"]["demand"]["within_range"]
+        meaning = (
+            f"For items expected to sell at least one unit, sales fell within the likely range "
+            f"{percent(within['mean'])} of the time."
+            if within
+            else "No item was expected to sell a whole unit."
+        )
+        scale = "Typical error per item, in units (RMSE). Lower is better."
+        found.append(_verdict("Demand", metrics["demand"], "rmse", meaning, scale))
+    return found
+
+
+def _verdict(title: str, section: dict[str, Any], metric: str, meaning: str, scale: str) -> Verdict:
+    """The section's first method is ours."""
+    scores = {name: found[metric]["mean"] for name, found in section.items() if name in LABELS}
+    own, rival = next(iter(scores)), _best_simple(section, metric)
+    lead = _sign(metric) * (scores[own] - scores[rival])
+    difference = section[rival][f"{metric}_difference"]
+    size = f"{percent(abs(lead) / scores[rival])} " if scores[rival] else ""
+    headline = f"{size}{'better' if lead > 0 else 'worse'}".capitalize() if lead else "No different"
+    by_chance = difference["low"] <= 0 <= difference["high"]
+    certain = f"than {RIVALS[rival]}" + (
+        ", though that may be chance." if by_chance and lead else "."
+    )
+    chart = charts.bars(
+        [LABELS[name] for name in scores], list(scores.values()), own=0, width=CARD_WIDTH
+    )
+    return Verdict(title, headline, certain, meaning, chart, scale)
+
+
+def _best_simple(section: dict[str, Any], metric: str) -> str:
+    simple = [name for name in section if name in RIVALS]
+    return max(simple, key=lambda name: _sign(metric) * section[name][metric]["mean"])
+
+
+def _sign(metric: str) -> int:
+    return -1 if metric == "rmse" else 1
+
+
+def basket_gains(metrics: dict[str, Any]) -> dict[str, Any] | None:
+    """What choosing by expected F1 adds to a threshold, and what the None model adds to that."""
+    steps = {
+        "threshold 0.2": "Every item above 20%",
+        "None as product of misses": "Best basket for each order",
+        "reorder": "With the None model too",
+    }
+    scores = [metrics.get("baskets", {}).get(method, {}).get("f1") for method in steps]
+    if not all(scores):
+        return None
+    threshold, selected, both = means = [score["mean"] for score in scores]
+    chart = charts.bars(list(steps.values()), means, "{:.3f}".format, own=2)
+    return {"chart": chart, "selection": selected - threshold, "none": both - selected}

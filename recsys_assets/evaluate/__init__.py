@@ -1,1 +1,0 @@
-"""Backtests: the same stages at earlier cut-offs, scored against simple methods."""

@@ -1,1 +1,0 @@
-"""Results with real ids, and the files in exports/."""

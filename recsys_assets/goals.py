@@ -1,0 +1,49 @@
+"""The registry. The command line, the Python API, the manifest and docs/goals.md follow from it."""
+
+from dataclasses import dataclass
+
+from recsys_assets.backtests import steps as backtests
+from recsys_assets.deliver.exports import demand as demand_files
+from recsys_assets.deliver.exports import recommend as recommend_files
+from recsys_assets.deliver.exports import reorder as reorder_files
+from recsys_assets.deliver.exports import trending as trending_files
+from recsys_assets.deliver.exports.export import Export
+from recsys_assets.deliver.report import export as report_files
+from recsys_assets.ingest import steps as ingest
+from recsys_assets.methods.demand import steps as demand
+from recsys_assets.methods.purchases import daily_sales
+from recsys_assets.methods.recommend import steps as recommend
+from recsys_assets.methods.reorder import feature_steps, model_steps
+from recsys_assets.methods.trending import steps as trending
+from recsys_assets.steps.graph import Graph
+from recsys_assets.steps.step import Step, steps_in
+
+
+@dataclass(frozen=True)
+class Goal:
+    summary: str
+    steps: list[Step]
+    export: Export
+    by_default: bool = True  # built when no goal is named, and by the cron lines
+
+
+GOALS = {
+    "trending": Goal(
+        "Each user's list by H&M's decay method.", steps_in(trending), trending_files.EXPORT
+    ),
+    "recommend": Goal(
+        "Each user's list by the ranker.", steps_in(recommend), recommend_files.EXPORT
+    ),
+    "reorder": Goal(
+        "Each user's next basket.", steps_in(feature_steps, model_steps), reorder_files.EXPORT
+    ),
+    "demand": Goal("Expected units per item.", steps_in(demand), demand_files.EXPORT),
+    "evaluate": Goal(
+        "Backtests of the other goals.", steps_in(backtests), report_files.EXPORT, by_default=False
+    ),
+}
+DEFAULT_GOALS = [name for name, goal in GOALS.items() if goal.by_default]
+GRAPH = Graph(
+    steps_in(ingest, daily_sales)
+    + [step for goal in GOALS.values() for step in (*goal.steps, goal.export.step)]
+)

@@ -1,0 +1,1 @@
+"""A package per goal, and what they share. Nothing here knows of files or of Dagster."""

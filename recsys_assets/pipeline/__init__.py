@@ -1,1 +1,0 @@
-"""Stages and their graph. Dagster, Dask, backtests and the Python API all run these same stages."""
