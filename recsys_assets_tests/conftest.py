@@ -47,10 +47,15 @@ def finished(new_shop, log):
     return shop
 
 
-@pytest.fixture
-def page():
-    if not (chromium := os.environ.get("CHROMIUM") or shutil.which("chromium")):
+@pytest.fixture(scope="session")
+def chromium():
+    if not (path := os.environ.get("CHROMIUM") or shutil.which("chromium")):
         pytest.skip("Chromium is not on PATH")
+    return path
+
+
+@pytest.fixture
+def page(chromium):
     with sync_playwright() as playwright:
         quiet = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
