@@ -203,4 +203,4 @@ def _describe(problem: Mapping[str, Any]) -> str:
         return f"Setting {name} = {problem['input']!r}: {problem['msg']}."
     close = difflib.get_close_matches(name, Settings.model_fields, n=1)
     hint = f"Did you mean '{close[0]}'?" if close else "`recsys settings` lists them all."
-    return f"Unknown setting '{name}' in {FILE_NAME} or --set. {hint}"
+    return f"Unknown setting '{name}'. {hint}"

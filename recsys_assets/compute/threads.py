@@ -1,6 +1,6 @@
 """The thread count, set in one place for Arrow, XGBoost and the kernels."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -27,12 +27,10 @@ def thread_map(function: Callable[[A], B], arguments: Iterable[A]) -> list[B]:
         return list(pool.map(function, arguments))
 
 
-def thread_stream(function: Callable[[A], B], arguments: Iterable[A]) -> Iterator[B]:
-    """Like `thread_map`, but hands over each result as soon as it is its turn."""
-    options = {"pre_dispatch": "n_jobs", "batch_size": 1, "return_as": "generator"}
-    return joblib.Parallel(_tasks_at_once(), "threading", **options)(
-        map(joblib.delayed(function), arguments)
-    )
+def thread_stream(function: Callable[[A], B], arguments: Sequence[A]) -> Iterator[B]:
+    """Like `thread_map`, but a few at a time, so that only those results are held."""
+    for start in range(0, len(arguments), size := _tasks_at_once()):
+        yield from thread_map(function, arguments[start : start + size])
 
 
 def _tasks_at_once() -> int:

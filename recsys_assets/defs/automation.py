@@ -3,19 +3,20 @@
 import json
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
-from recsys_assets.defs.history import REFRESH_TAG, open_instance
+from recsys_assets.defs.history import FOLDER_TAG, REFRESH_TAG, open_instance
 from recsys_assets.defs.launch import RUN_KINDS, Refresh
 from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.resources import as_failure
 from recsys_assets.defs.run_config import REFRESH_CONFIG, as_overrides
 from recsys_assets.ingest.files.raw_files import visible_files
 from recsys_assets.settings import FILE_NAME, Settings
-from recsys_assets.storage.folder import digest_of
+from recsys_assets.storage.folder import Folder, digest_of
 
 
 def refresh_job(mount: Mount) -> dg.JobDefinition:
@@ -29,11 +30,15 @@ def refresh_job(mount: Mount) -> dg.JobDefinition:
         """Observes raw/, then starts one run for the week partitions and one for the shards."""
         data, gpu = (getattr(context.resources, mount.resource(name)) for name in ("data", "gpu"))
         overrides = [*data.overrides, *as_overrides(context.op_config["settings"])]
-        context.instance.add_run_tags(context.run_id, {REFRESH_TAG: context.run_id})
-        is_own = Path(context.instance.root_directory) == mount.folder.dagster_home
-        history = open_instance(mount.folder) if is_own else nullcontext(context.instance)
-        with history as instance, as_failure(), mount.folder.locked():
-            refresh = Refresh(mount, gpu, overrides, context.op_config["goals"])
+        folder = Folder(data.path)
+        tags = {FOLDER_TAG: str(folder.path), REFRESH_TAG: context.run_id}
+        context.instance.add_run_tags(context.run_id, tags)
+        is_own = Path(context.instance.root_directory) == folder.dagster_home
+        history = open_instance(folder) if is_own else nullcontext(context.instance)
+        with history as instance, as_failure(), folder.locked():
+            refresh = Refresh(
+                replace(mount, folder=folder), gpu, overrides, context.op_config["goals"]
+            )
             for kind, run_id in refresh.runs(instance, context.run_id):
                 link = {f"refresh_{kind}": dg.MetadataValue.dagster_run(run_id)}
                 yield dg.Output(None, f"{kind}_run", link)

@@ -23,7 +23,7 @@ class RecsysComponent(dg.Component, dg.Model, dg.Resolvable):
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
         return definitions_for(
             Folder(context.path / self.folder),
-            key_prefix=[part for part in self.key_prefix.split("/") if part],
+            key_prefix=self.key_prefix,
             deps=list(map(dg.AssetKey.from_user_string, self.deps)),
             gpu=GpuResource(device=self.device),
         )

@@ -1,14 +1,16 @@
 """The run history: the folder's own instance, and what earlier runs left unfinished in any."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
-from dagster._core.instance import InstanceRef
 
+from recsys_assets.defs.raw import DATA_VERSION_TAG
 from recsys_assets.storage.folder import Folder, read_record
 
 CONFIG = "telemetry:\n  enabled: false\n"
+FAILED = "failed"
 FOLDER_TAG, REFRESH_TAG = "recsys/folder", "recsys/refresh"
 # Steps print nothing, so Dagster need not start its processes that capture the output.
 NO_CAPTURE = {
@@ -44,30 +46,42 @@ def open_instance(folder: Folder) -> dg.DagsterInstance:
             "class": "KeptOpenEventLog",
             "config": {"base_dir": str(home / "history" / "runs")},
         }
-    return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(home), overrides=overrides))
+    return dg.DagsterInstance.local_temp(
+        str(home), overrides
+    )  # given a folder, it is not temporary
 
 
-def begin_refresh(instance: dg.DagsterInstance, folder: Folder, refresh: str) -> dict[str, str]:
-    """Returns the tags for its runs. Call it with the folder's lock held: any run of this folder's
-    previous refresh that has not ended was killed then, and would keep its place in the queue."""
+@contextmanager
+def refreshing(
+    instance: dg.DagsterInstance, folder: Folder, refresh: str
+) -> Iterator[dict[str, str]]:
+    """Yields the tags for its runs. Hold the folder's lock: a refresh that has left its record
+    behind was killed then, and its runs would keep their places in the queue."""
     record, tags = folder.cache / "refresh.json", {FOLDER_TAG: str(folder.path)}
-    if previous := read_record(record):
+    if killed := read_record(record):
         unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
-        for run in instance.get_run_records(
-            dg.RunsFilter(statuses=unfinished, tags=previous | tags)
-        ):
+        for run in instance.get_run_records(dg.RunsFilter(statuses=unfinished, tags=killed | tags)):
             instance.report_run_failed(run.dagster_run, "The process was killed.")
     folder.write_record(record, {REFRESH_TAG: refresh})
-    return tags | {REFRESH_TAG: refresh}
+    try:
+        yield tags | {REFRESH_TAG: refresh}
+    finally:
+        record.unlink(missing_ok=True)
 
 
-def failed_assets(instance: dg.DagsterInstance, keys: Iterable[dg.AssetKey]) -> set[dg.AssetKey]:
-    """Those that show as failed: their last run did not get to materialize them."""
-    failed = set()
+def recorded_stamps(
+    instance: dg.DagsterInstance, keys: Iterable[dg.AssetKey]
+) -> dict[dg.AssetKey, str]:
+    """Each asset's latest data version, or FAILED if its last run did not get to materialize it."""
+    found = {}
     for record in instance.get_asset_records(list(keys)):
-        entry = record.asset_entry
-        if entry.last_run_id != (entry.last_materialization and entry.last_materialization.run_id):
-            run = instance.get_run_by_id(entry.last_run_id or "")
+        entry, event = record.asset_entry, record.asset_entry.last_materialization
+        if event and event.asset_materialization:
+            found[entry.asset_key] = (event.asset_materialization.tags or {}).get(
+                DATA_VERSION_TAG, ""
+            )
+        if entry.last_run_id and entry.last_run_id != (event and event.run_id):
+            run = instance.get_run_by_id(entry.last_run_id)
             if run and run.status == dg.DagsterRunStatus.FAILURE:
-                failed.add(entry.asset_key)
-    return failed
+                found[entry.asset_key] = FAILED
+    return found

@@ -21,7 +21,7 @@ class TableIOManager(dg.ConfigurableIOManager):
         parts = (
             sorted(map(int, context.asset_partition_keys)) if context.has_asset_partitions else []
         )
-        with as_failure(), folder.locked(context.log.info):
+        with as_failure():  # no lock: two runs might each hold the folder that the other wants
             return StoredTables(folder, table, min(parts, default=0)).load(parts).to_pandas()
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:

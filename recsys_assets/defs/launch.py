@@ -8,9 +8,9 @@ from functools import cached_property
 import dagster as dg
 
 from recsys_assets.compute.threads import use_threads
-from recsys_assets.defs.catalog import assets_for, cron_line
+from recsys_assets.defs.catalog import ASSETS, assets_for, cron_line
 from recsys_assets.defs.checks import require_acceptable
-from recsys_assets.defs.history import begin_refresh, failed_assets
+from recsys_assets.defs.history import FAILED, recorded_stamps, refreshing
 from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.raw import SOURCES
 from recsys_assets.defs.resources import GpuResource, workers_for
@@ -21,7 +21,7 @@ from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.settings import load_settings
 from recsys_assets.steps.stamps import is_current, open_store, raw_has_changed
 from recsys_assets.steps.step import Step
-from recsys_assets.storage.store import FolderStore
+from recsys_assets.storage.store import FolderStore, parts_of
 from recsys_assets.storage.tables import RULE_NOTES
 
 RUN_KINDS = ("weeks", "shards")
@@ -45,20 +45,28 @@ class Refresh:
 
     def runs(self, instance: dg.DagsterInstance, refresh_id: str) -> Iterator[tuple[str, str]]:
         """Does the work. Just before each run, it yields its kind and its id."""
-        tags = begin_refresh(instance, self.mount.folder, refresh_id)
         for source in SOURCES:
-            instance.report_runless_asset_event(source.observe(self.mount))
+            instance.report_runless_asset_event(source.observe(self.mount, self.mount.folder))
         # The summary tells what the business rules match, whichever goals use them.
         wanted = [GRAPH.step_of[RULE_NOTES.name], *(GOALS[goal].export.step for goal in self.goals)]
         needed = GRAPH.upstream(wanted, self.dated)
-        for kind in RUN_KINDS:
-            steps = [step for step in needed if (cron_line(step) == "weeks") == (kind == "weeks")]
-            if due := self._due(instance, steps, redo_all=kind == "weeks"):
-                yield kind, (run_id := str(uuid.uuid4()))
-                self._materialize(instance, self.mount.name(f"refresh_{kind}"), run_id, due, tags)
-                self.built += due
-                self.store = self._open_store()  # ingest changes every stamp
-            require_acceptable(self.store)
+        with refreshing(instance, self.mount.folder, refresh_id) as tags:
+            for kind in RUN_KINDS:
+                steps = [
+                    step for step in needed if (cron_line(step) == "weeks") == (kind == "weeks")
+                ]
+                keys = [self.mount.key(table.name) for step in steps for table in step.writes]
+                recorded = recorded_stamps(instance, keys)
+                due = self._due(steps, recorded, redo_all=kind == "weeks")
+                self._report_unrecorded(instance, [s for s in steps if s not in due], recorded)
+                if due:
+                    yield kind, (run_id := str(uuid.uuid4()))
+                    self._materialize(
+                        instance, self.mount.name(f"refresh_{kind}"), run_id, due, tags
+                    )
+                    self.built += due
+                    self.store = self._open_store()  # ingest changes every stamp
+                require_acceptable(self.store)
         write_manifest(self.mount.folder)
 
     def outdated_goals(self) -> list[str]:
@@ -73,20 +81,32 @@ class Refresh:
     def _open_store(self) -> FolderStore:
         return open_store(GRAPH, self.mount.folder, self.mount.settings)
 
-    def _due(self, instance: dg.DagsterInstance, steps: list[Step], redo_all: bool) -> list[Step]:
+    def _due(
+        self, steps: list[Step], recorded: dict[dg.AssetKey, str], redo_all: bool
+    ) -> list[Step]:
         """What is out of date, and what shows as failed. A failed check of ingest's shows only in
         the steps that it blocked, so with `redo_all` one failure makes all of them due."""
         restamped: set[Step] = set()  # new raw data will change all below it; a damaged file won't
         for step in steps:
             if raw_has_changed(step, self.store) or restamped.intersection(GRAPH.parents(step)):
                 restamped.add(step)
-        step_of = {self.mount.key(table.name): step for step in steps for table in step.writes}
-        failed = {step_of[key] for key in failed_assets(instance, step_of)}
+        failed = {GRAPH.step_of[key.path[-1]] for key, stamp in recorded.items() if stamp == FAILED}
         if failed and redo_all:
             return steps
         return [
             step for step in steps if step in restamped | failed or not is_current(step, self.store)
         ]
+
+    def _report_unrecorded(
+        self, instance: dg.DagsterInstance, current: list[Step], recorded: dict[dg.AssetKey, str]
+    ) -> None:
+        """Tables that were built under another run history, or under none."""
+        for step in current:
+            (_, asset), parts = ASSETS[step], parts_of(step.partitioned_by, self.store.settings)
+            for table in step.writes:
+                if recorded.get(self.mount.key(table.name)) != self.store.stamps[table.name]:
+                    for event in asset.records(self.mount, self.store, table, parts):
+                        instance.report_runless_asset_event(event)
 
     @cached_property
     def _assets(self) -> dg.Definitions:

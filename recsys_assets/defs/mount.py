@@ -1,5 +1,6 @@
 """One data folder's place in a Dagster project: the keys and names that keep it apart."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -23,10 +24,10 @@ class Mount:
 
     def name(self, name: str) -> str:
         """For an op, a group, a job, a schedule or a sensor."""
-        return "_".join([*(part.replace("-", "_") for part in self.prefix), name])
+        return re.sub(r"\W", "_", "_".join([*self.prefix, name]), flags=re.ASCII)
 
     def resource(self, name: str) -> str:
-        return self.name(f"recsys_{name}")
+        return f"recsys_{self.name(name)}"
 
     def partition_keys(self, split: Split) -> tuple[str, ...]:
         return tuple(part_key(split, part) for part in parts_of(split, self.settings))

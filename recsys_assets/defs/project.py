@@ -1,6 +1,6 @@
 """Everything that Dagster loads for one data folder."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import dagster as dg
@@ -16,7 +16,7 @@ from recsys_assets.storage.folder import Folder
 def definitions_for(
     folder: Folder,
     key_prefix: str | Sequence[str] = (),
-    deps: Iterable[Any] = (),
+    deps: Any = (),
     gpu: GpuResource | None = None,
 ) -> dg.Definitions:
     """To merge into any project, several times over if each has its own `key_prefix`.
@@ -24,8 +24,11 @@ def definitions_for(
     `deps` are the assets, or their keys, that write raw/. A wrong setting does not keep the
     definitions from loading: it fails the runs, which name it.
     """
-    prefix = (key_prefix,) if isinstance(key_prefix, str) else tuple(key_prefix or ())
-    upstream = tuple(dg.AssetSpec("raw", deps=deps).deps)  # Dagster knows all their spellings
+    prefix = tuple(
+        filter(None, key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix or ())
+    )
+    lone = isinstance(deps, str | dg.AssetKey | dg.AssetsDefinition | dg.AssetSpec | dg.AssetDep)
+    upstream = tuple(dg.AssetSpec("raw", deps=[deps] if lone else deps).deps)  # in any spelling
     mount = Mount(folder, valid_settings(folder.path), prefix, upstream)
     job = refresh_job(mount)
     automation = dg.Definitions(

@@ -8,6 +8,7 @@ import dagster as dg
 
 from recsys_assets.defs.mount import Mount
 from recsys_assets.ingest.files.raw_files import RawFiles
+from recsys_assets.storage.folder import Folder
 
 DATA_VERSION_TAG = "dagster/data_version"
 
@@ -17,13 +18,16 @@ class Source(NamedTuple):
     description: str
     purposes: tuple[str, ...]
 
-    def observe(self, mount: Mount) -> dg.AssetObservation:
-        raw = RawFiles(mount.folder)
+    def version(self, folder: Folder) -> str:
+        return RawFiles(folder).fingerprint(*self.purposes)
+
+    def observe(self, mount: Mount, folder: Folder) -> dg.AssetObservation:
+        raw = RawFiles(folder)
         paths = [path for purpose in self.purposes for path in raw.by_purpose[purpose]]
         return dg.AssetObservation(
             mount.key(self.name),
             metadata={
-                "path": dg.MetadataValue.path(mount.folder.raw),
+                "path": dg.MetadataValue.path(folder.raw),
                 "files": len(paths),
                 "megabytes": sum(path.stat().st_size for path in paths) / 1e6,
             },
@@ -41,10 +45,10 @@ SOURCES = (RAW, RAW_UNAVAILABLE)
 
 def source_assets(mount: Mount) -> dg.AssetsDefinition:
     def observe(context: dg.AssetExecutionContext) -> Iterator[dg.ObserveResult]:
-        with getattr(context.resources, mount.resource("data")).open():
+        with getattr(context.resources, mount.resource("data")).open() as store:
             for source in SOURCES:
                 if mount.key(source.name) in context.selected_asset_keys:
-                    seen = source.observe(mount)
+                    seen = source.observe(mount, store.folder)
                     version = dg.DataVersion(seen.tags[DATA_VERSION_TAG])
                     yield dg.ObserveResult(
                         asset_key=seen.asset_key, metadata=seen.metadata, data_version=version

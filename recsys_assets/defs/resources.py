@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import count
 from typing import Literal, Self
 
 import dagster as dg
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from recsys_assets.compute.cluster import Cluster
 from recsys_assets.compute.device import Device, choose_device
@@ -28,6 +29,12 @@ class DataFolder(dg.ConfigurableResource):
     overrides: list[str] = Field(
         default=[], description="Settings for this run, each as KEY=VALUE."
     )
+
+    _steps: Iterator[int] = PrivateAttr(default_factory=count)
+
+    def is_first_step(self) -> bool:
+        """Of those that ask, in this process of this run."""
+        return next(self._steps) == 0
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:

@@ -1,7 +1,7 @@
 """Shows a step in Dagster: an asset for each table that it writes, and one op that makes them."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,9 +9,9 @@ import dagster as dg
 import pandas as pd
 import pyarrow as pa
 
-from recsys_assets.compute.code import code_version
 from recsys_assets.compute.device import Device
 from recsys_assets.defs import checks, metadata
+from recsys_assets.defs.history import REFRESH_TAG
 from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.raw import DATA_VERSION_TAG, Source
 from recsys_assets.defs.resources import workers_for
@@ -19,7 +19,7 @@ from recsys_assets.errors import CheckError
 from recsys_assets.goals import GRAPH
 from recsys_assets.steps.build import build
 from recsys_assets.steps.memory import call_on_frames
-from recsys_assets.steps.stamps import build_from_raw
+from recsys_assets.steps.stamps import build_from_raw, require_ingested
 from recsys_assets.steps.step import Step
 from recsys_assets.storage.store import FolderStore, Part, part_key
 from recsys_assets.storage.table import Table
@@ -80,23 +80,40 @@ class TableAsset:
             group_name=mount.name(group),
             kinds={"parquet", self.gpu or "parquet"},
             tags={STEP_TAG: cron_line},
-            code_version=code_version(*self.step.modules),
+            code_version=self.step.code_version,
             skippable=len(self.step.writes) > 1,
             metadata={"dagster/column_schema": metadata.column_schema(table, table.columns)},
         ).with_io_manager_key(mount.resource("tables"))
 
+    def records(
+        self, mount: Mount, store: FolderStore, table: Table, parts: Sequence[Part]
+    ) -> Iterator[dg.AssetMaterialization]:
+        """For a stored table that is not the output of a run."""
+        whole, own = metadata.describe(self.step, table, store, parts, self.describe)
+        tags = {DATA_VERSION_TAG: store.stamps[table.name]}
+        if self.raw and not mount.deps:  # by these, Dagster tells later that raw/ has changed
+            versions = {mount.key(name): store.stamps[name] for name in self.step.reads()}
+            versions[mount.key(self.raw.name)] = self.raw.version(store.folder)
+            tags |= {"dagster/code_version": self.step.code_version, **_input_tags(versions)}
+            tags |= _input_tags(dict.fromkeys(versions, "NULL"), "event_pointer")
+        for part in parts:
+            name = None if part is None else part_key(table.split, part)
+            yield dg.AssetMaterialization(
+                mount.key(table.name), None, whole | own[part], name, tags
+            )
+
     def _materialize(self, context: dg.AssetExecutionContext, mount: Mount) -> Iterator[Any]:
         step, tags = self.step, {}
-        parts: list[Part] = (
-            list(map(int, context.partition_keys)) if step.partitioned_by else [None]
-        )
-        with getattr(context.resources, mount.resource("data")).open() as store:
+        parts: list[Part] = [*map(int, context.partition_keys)] if step.partitioned_by else [None]
+        data = getattr(context.resources, mount.resource("data"))
+        with data.open() as store:
             progress.info("start", extra={"step": step})
+            # A file that arrives in the middle of a run or a refresh is left to the next one.
+            if REFRESH_TAG not in context.run.tags and (self.raw or data.is_first_step()):
+                require_ingested(step, GRAPH, store)
             if self.raw:  # nothing may have observed raw/ since it changed, as under cron
-                context.log_event(seen := self.raw.observe(mount))
-                tags[f"dagster/input_data_version/{seen.asset_key.to_user_string()}"] = seen.tags[
-                    DATA_VERSION_TAG
-                ]
+                context.log_event(seen := self.raw.observe(mount, store.folder))
+                tags = _input_tags({seen.asset_key: seen.tags[DATA_VERSION_TAG]})
             try:
                 store = self._build(context, mount, store, parts)
             except CheckError as error:
@@ -104,7 +121,18 @@ class TableAsset:
                 raise
             progress.info("done", extra={"step": step})
             for table in step.writes:
-                yield from self._record(context, mount, store, table, parts, tags)
+                if (key := mount.key(table.name)) not in context.selected_asset_keys:
+                    for event in self.records(mount, store, table, parts):  # made in the same pass
+                        context.log_event(event)
+                    continue
+                whole, own = metadata.describe(step, table, store, parts, self.describe)
+                for part in parts:
+                    name = None if part is None else part_key(table.split, part)
+                    context.add_asset_metadata(own[part], key, name)
+                stamp = dg.DataVersion(store.stamps[table.name])
+                yield dg.MaterializeResult(
+                    asset_key=key, data_version=stamp, metadata=whole, tags=tags
+                )
             yield from checks.results(context, mount, step, store)
 
     def _build(
@@ -127,28 +155,6 @@ class TableAsset:
             store.drop_spare_parts(table)
         return store
 
-    def _record(
-        self,
-        context: dg.AssetExecutionContext,
-        mount: Mount,
-        store: FolderStore,
-        table: Table,
-        parts: list[Part],
-        tags: dict[str, str],
-    ) -> Iterator[dg.MaterializeResult]:
-        key, stamp = mount.key(table.name), store.stamps[table.name]
-        whole, own = metadata.describe(self.step, table, store, parts, self.describe)
-        names = {part: None if part is None else part_key(table.split, part) for part in parts}
-        if key in context.selected_asset_keys:
-            for part, name in names.items():
-                context.add_asset_metadata(own[part], key, name)
-            yield dg.MaterializeResult(
-                asset_key=key, data_version=dg.DataVersion(stamp), metadata=whole, tags=tags
-            )
-        else:  # made in the same pass as a selected table
-            for part, name in names.items():
-                context.log_event(
-                    dg.AssetMaterialization(
-                        key, None, whole | own[part], name, {DATA_VERSION_TAG: stamp}
-                    )
-                )
+
+def _input_tags(versions: Mapping[dg.AssetKey, str], kind: str = "data_version") -> dict[str, str]:
+    return {f"dagster/input_{kind}/{key.to_user_string()}": each for key, each in versions.items()}

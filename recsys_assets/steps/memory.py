@@ -47,8 +47,12 @@ def call_on_frames(step: Step, **given: Any) -> pd.DataFrame | tuple[pd.DataFram
     if "folder" in step.parameters.resources:
         raise TypeError(f"{step.name} reads or writes files, so it has to be materialized.")
     if missing := [name for name in step.reads(dated=True) if name not in given]:
-        raise TypeError(f"{step.name} also needs the tables {missing}.")
+        hint = " Give `facts` as a recsys_assets.facts.Facts." * ("facts" in missing)
+        raise TypeError(f"{step.name} also needs {missing}.{hint}")
     tables = {name: LazyTable.of(_typed(given.pop(name, {}))) for name in step.reads()}
+    for name, wanted in step.parameters.tables.items():
+        if absent := set(wanted.columns) - set(tables[name].read().column_names):
+            raise TypeError(f"{step.name} also needs the columns {sorted(absent)} in {name}.")
     arguments = step.parameters.arguments(
         tables.__getitem__, parse_settings(given), device=Device(), workers=Workers(), scratch=None
     )

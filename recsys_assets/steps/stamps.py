@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 
 from recsys_assets import __version__
-from recsys_assets.compute.code import code_version
-from recsys_assets.errors import InputError
+from recsys_assets.errors import InputError, StaleError
 from recsys_assets.facts import Facts
 from recsys_assets.settings import UNSTAMPED, Settings
 from recsys_assets.steps.graph import Graph
@@ -25,7 +24,8 @@ def stamps(
         stamp = digest_of(
             __version__,
             step.name,
-            code_version(*step.modules),
+            step.variant,
+            step.code_version,
             own,
             parents,
             sources.get(step.name),
@@ -50,6 +50,16 @@ def raw_has_changed(step: Step, store: FolderStore) -> bool:
         return False
     now = step.fingerprint(store.folder, store.settings, stored_facts(store.folder))
     return now != store.sources[step.name]
+
+
+def require_ingested(step: Step, graph: Graph, store: FolderStore) -> None:
+    """Stamps follow raw/ as it was last read, so they cannot tell that it has changed since."""
+    for earlier in graph.upstream(graph.parents(step), dated=True):
+        if raw_has_changed(earlier, store) and store.sources[earlier.name]:
+            raise StaleError(
+                f"The asset {earlier.writes[0].name} is out of date, since raw/ has changed. "
+                "Materialize it first, or use `recsys run`."
+            )
 
 
 def is_current(step: Step, store: FolderStore) -> bool:

@@ -7,6 +7,7 @@ from inspect import getdoc
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from recsys_assets.compute.code import code_version
 from recsys_assets.steps.parameters import Parameters
 from recsys_assets.storage.table import Split, Table
 
@@ -34,6 +35,7 @@ class Step:
     needs_dates: bool = False
     # For a step that reads raw/: given the folder, the settings and the facts, what is there now.
     fingerprint: Callable[..., str] | None = None
+    variant: str = ""  # of a step that a factory makes: whatever else decides its result
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self.function(*arguments, **named)
@@ -45,6 +47,10 @@ class Step:
     def reads(self, dated: bool = False) -> list[str]:
         tables = self.parameters.tables
         return [name for name in tables if not (dated and tables[name].undated_only)]
+
+    @property
+    def code_version(self) -> str:
+        return code_version(*self.modules, f"{__package__}.build")  # which calls it, and stores
 
     @property
     def partitioned_by(self) -> Split | None:

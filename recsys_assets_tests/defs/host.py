@@ -45,5 +45,5 @@ defs = dg.Definitions.merge(
         executor=dg.multiprocess_executor,
     ),
     definitions_for(Folder(HOME / "north"), key_prefix="north", deps=["orders_dump"]),
-    definitions_for(Folder(HOME / "south"), key_prefix="south", deps=[orders_dump]),
+    definitions_for(Folder(HOME / "south"), key_prefix="south", deps="orders_dump"),
 )

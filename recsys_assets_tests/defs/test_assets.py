@@ -147,6 +147,13 @@ def test_some_partitions_after_new_data_never_blend_with_the_old(rerun, log):
     assert rerun.exported() == before
 
 
+@pytest.mark.parametrize("name", ["excluded_users.csv", "unavailable.csv"])
+def test_an_asset_fails_rather_than_build_on_raw_files_that_have_changed(rerun, name):
+    rerun.put({name: "id\nuser001\n"})
+    with pytest.raises(dg.Failure, match="out of date, since raw/ has changed"):
+        materialize(rerun, "trending_export")
+
+
 def test_a_failed_check_blocks_the_export(rerun, monkeypatch):
     before, best_baskets = rerun.exported(), selection.best_baskets
 

@@ -44,15 +44,15 @@ def test_two_shops_between_a_hosts_own_assets_under_the_multiprocess_executor(tm
 
 
 def test_a_downstream_asset_receives_any_table_or_just_its_own_partition(rerun):
-    shop, received = definitions_for(rerun.folder, key_prefix=["shops", "a-1"]), {}
+    shop, received = definitions_for(rerun.folder, key_prefix="1st/shop.de"), {}
 
-    @dg.asset(ins={name: dg.AssetIn(["shops", "a-1", name]) for name in GRAPH.tables})
+    @dg.asset(ins={name: dg.AssetIn(["1st", "shop.de", name]) for name in GRAPH.tables})
     def everything(**tables):
         received.update(tables)
 
     shards = dg.StaticPartitionsDefinition(["00", "01"])
 
-    @dg.asset(ins={"rows": dg.AssetIn(["shops", "a-1", "baskets"])}, partitions_def=shards)
+    @dg.asset(ins={"rows": dg.AssetIn(["1st", "shop.de", "baskets"])}, partitions_def=shards)
     def one_shard(rows: pd.DataFrame):
         received["one shard"] = rows
 

@@ -1,11 +1,15 @@
 """What `recsys run` and the refresh job leave in the run history."""
 
+import multiprocessing
+import os
+
 import dagster as dg
 import pytest
 
-from recsys_assets.defs.history import FOLDER_TAG, REFRESH_TAG, failed_assets, open_instance
+from recsys_assets.defs.history import FAILED, REFRESH_TAG, open_instance, recorded_stamps
 from recsys_assets.defs.project import definitions_for
 from recsys_assets.goals import GRAPH
+from recsys_assets.methods.trending import steps as trending_steps
 from recsys_assets_tests.shops import log_of
 
 SALES = log_of(("2024-03-09", "u", "a"), ("2024-03-09", "v", "b"))
@@ -13,6 +17,10 @@ SALES = log_of(("2024-03-09", "u", "a"), ("2024-03-09", "v", "b"))
 
 def runs_of(instance):
     return [record.dagster_run for record in instance.get_run_records(ascending=True)]
+
+
+def failed_assets(instance, keys):
+    return {key for key, stamp in recorded_stamps(instance, keys).items() if stamp == FAILED}
 
 
 def refresh(shop, instance, **config):
@@ -62,18 +70,31 @@ def test_what_a_failed_run_left_red_is_materialized_again(shop, fault):
         assert failed_assets(instance, map(dg.AssetKey, GRAPH.tables)) == set()
 
 
-def test_a_killed_run_is_marked_failed_by_its_own_shop_alone(new_shop):
-    north, south = (new_shop({"log.csv": SALES}) for _ in range(2))
-    with dg.DagsterInstance.ephemeral() as shared:
-        first = refresh(north, shared, goals=["demand"])
-        tags = {FOLDER_TAG: str(north.folder.path), REFRESH_TAG: first.run_id}
-        shared.add_run(
-            dg.DagsterRun("refresh_shards", tags=tags, status=dg.DagsterRunStatus.NOT_STARTED)
-        )
+def killed_refresh(shop, home):
+    trending_steps.sales.quotient = lambda frame: os._exit(1)
+    refresh(shop, dg.DagsterInstance.from_config(home), goals=["trending"])
+
+
+def test_killed_runs_are_marked_failed_by_their_own_shop_alone(new_shop):
+    north, south, host = (new_shop({"log.csv": SALES}) for _ in range(3))
+    home = str(host.folder.dagster_home)
+    child = multiprocessing.get_context("spawn").Process(target=killed_refresh, args=(north, home))
+    child.start()
+    child.join()
+    with dg.DagsterInstance.from_config(home) as shared:
         refresh(south, shared, goals=["demand"])
-        (run,) = (each for each in runs_of(shared) if not each.is_finished)
+        killed = [run for run in runs_of(shared) if not run.is_finished]
+        assert [run.job_name for run in killed] == ["refresh", "refresh_shards"]
         refresh(north, shared, goals=["demand"])
-        assert shared.get_run_by_id(run.run_id).status == dg.DagsterRunStatus.FAILURE
+        assert all(shared.get_run_by_id(run.run_id).is_failure for run in killed)
+
+
+def test_tables_built_under_another_history_are_recorded_and_not_rebuilt(shop):
+    shop.put({"log.csv": SALES}).run("trending")
+    with dg.DagsterInstance.ephemeral() as other:
+        refresh(shop, other, goals=["trending"])
+        assert [run.job_name for run in runs_of(other)] == ["refresh"]
+        assert other.get_materialized_partitions(dg.AssetKey("trending_lists")) == {"00", "01"}
 
 
 @pytest.mark.parametrize(

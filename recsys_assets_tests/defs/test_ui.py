@@ -135,15 +135,24 @@ def test_a_terminals_run_is_named_and_its_page_follows_it(ui, tmp_path):
     known = len(ui.runs())
     ui.shop.put({"zoe.csv": log_of(("2024-05-19", "zoe", "i00"))})
     with running([BIN / "recsys", "run", *GOALS, "--data", ui.shop.path], tmp_path / "log") as run:
-        wait_until(lambda: "built quotient" in (tmp_path / "log").read_text())
-        run.send_signal(signal.SIGSTOP)
+
+        def pause_after(step):
+            wait_until(lambda: f"built {step}" in (tmp_path / "log").read_text())
+            run.send_signal(signal.SIGSTOP)
+
+        def succeeded():
+            return int(re.findall(r"\d+", ui.page.get_by_text("Succeeded (").inner_text())[0])
+
+        pause_after("daily_sales")
         shards, weeks = ui.runs()[:-known]
         ui.open(f"/runs/{shards.run_id}")
-        ui.shows("ASSET_MATERIALIZATION")
+        ui.shows(re.compile(r"Succeeded \(\d+\)"))
+        ui.page.wait_for_timeout(2000)
+        before = succeeded()
         run.send_signal(signal.SIGCONT)
-        ui.shows(re.compile('step "(ranker|reorder_models|backtests)"'))
-        assert run.poll() is None  # not only once it has closed its databases
-        ui.shows("RUN_SUCCESS")
+        pause_after("per_user_features")  # its databases are still open
+        wait_until(lambda: succeeded() > before + 5)
+        run.send_signal(signal.SIGCONT)
         assert run.wait() == 0
     ui.open(f"/runs?q[]=tag:recsys/refresh={weeks.tags['recsys/refresh']}")
     ui.shows("refresh_weeks")

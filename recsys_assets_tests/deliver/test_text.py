@@ -5,6 +5,10 @@ import pandas as pd
 import pytest
 
 from recsys_assets.defs.history import open_instance
+from recsys_assets.deliver.exports.export import Csv, csv_export
+from recsys_assets.deliver.exports.manifest import record_export
+from recsys_assets.deliver.exports.trending import lists
+from recsys_assets.facts import Facts
 
 NAMES = {
     "i00": '=HYPERLINK("x")',
@@ -32,6 +36,14 @@ def awkward(new_shop, log):
         top_k=3,
     )
     return shop, output
+
+
+def test_a_renamed_export_is_out_of_date_and_leaves_no_file_behind(shop):
+    old, new = (csv_export("x_export", Csv(name, lists, "")).step for name in ("a.csv", "b.csv"))
+    assert old.variant != new.variant
+    shop.put({"log.csv": "date,user,item\n2024-01-01,u,a"}).run("trending")
+    record_export(shop.folder, "trending_export", {}, Facts())
+    assert "trending.csv" not in shop.exported() and shop.manifest() == {}
 
 
 def test_csv_exports_hold_no_formula(awkward):

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from recsys_assets.deliver.exports.files import csv_bytes, write_csv
-from recsys_assets.deliver.exports.manifest import correct_rows, write_manifest
+from recsys_assets.deliver.exports.manifest import correct_rows, stored_entries, write_manifest
 from recsys_assets.storage.folder import Folder
 
 
@@ -16,7 +16,7 @@ def erase_users(folder: Folder, files: Iterable[str], ids: pa.Array) -> None:
     (folder.exports / "report.html").unlink(missing_ok=True)  # it shows sample users
     for draft in folder.exports.glob(".*.draft"):
         draft.unlink()
-    for name in files:
+    for name in set(files).union(*stored_entries(folder).values()):
         if (path := folder.exports / name).suffix == ".csv" and path.exists():
             with path.open(encoding="utf-8") as file:
                 header = file.readline().strip().split(",")

@@ -34,8 +34,8 @@ class Export:
 @dataclass(frozen=True)
 class Csv:
     """`shape` takes tables and settings as a step does, and returns the file's rows, or None for
-    no file. Users and items get their real ids afterwards. `method` may be such a function too,
-    which returns the method and a note."""
+    no file. Its docstring goes into docs/goals.md. Users and items get their real ids afterwards.
+    `method` is a few words for the manifest, or such a function that returns them and a note."""
 
     name: str
     shape: Callable[..., Any]
@@ -85,6 +85,12 @@ def csv_export(name: str, *files: Csv, needs_dates: bool = False) -> Export:
         (export_table(name),),
         (__name__, *(function.__module__ for function in functions)),
         needs_dates=needs_dates,
+        variant=repr(
+            [
+                (file.name, file.shape.__name__, getattr(file.method, "__name__", file.method))
+                for file in files
+            ]
+        ),
     )
     return Export(step, {file.name: getdoc(file.shape) or "" for file in files}, frame)
 
@@ -107,7 +113,6 @@ def _write(
 
     parts = thread_stream(encode, range(shards))
     if (first := next(parts)) is None:
-        list(parts)
         (folder.exports / file.name).unlink(missing_ok=True)  # or an old one would linger
         return None
     write_csv(folder, folder.exports / file.name, chain([first], parts))

@@ -29,7 +29,10 @@ def export_table(name: str) -> Table:
 
 
 def record_export(folder: Folder, asset: str, files: Mapping[str, Entry], facts: Facts) -> pa.Table:
-    """Enter the files in the manifest. Returns the export's own table."""
+    """Enter the files in the manifest, and remove those that the export no longer writes.
+    Returns its own table."""
+    for name in entries_of(folder, export_table(asset)).keys() - files.keys():
+        (folder.exports / name).unlink()
     entries = {
         name: {
             "last_day": facts.last_date and facts.last_date.isoformat(),
@@ -46,7 +49,7 @@ def record_export(folder: Folder, asset: str, files: Mapping[str, Entry], facts:
 
 def correct_rows(folder: Folder, name: str, count: int) -> None:
     """For a file that was changed outside its step. Its asset is left without a stamp."""
-    for asset, entries in _stored_entries(folder).items():
+    for asset, entries in stored_entries(folder).items():
         if name in entries:
             entries[name]["rows"] = count
             with folder.replacing(asset_path(folder, export_table(asset), None)) as draft:
@@ -59,7 +62,7 @@ def entries_of(folder: Folder, table: Table) -> Entries:
 
 
 def write_manifest(folder: Folder, unstored: Mapping[str, Entries] | None = None) -> None:
-    by_asset = sorted({**_stored_entries(folder), **(unstored or {})}.items())
+    by_asset = sorted({**stored_entries(folder), **(unstored or {})}.items())
     exports = {name: entry for _, entries in by_asset for name, entry in entries.items()}
     text = json.dumps({"version": __version__, "exports": exports}, indent=2) + "\n"
     path = folder.exports / "manifest.json"
@@ -67,7 +70,7 @@ def write_manifest(folder: Folder, unstored: Mapping[str, Entries] | None = None
         write_text(folder, path, text)
 
 
-def _stored_entries(folder: Folder) -> dict[str, Entries]:
+def stored_entries(folder: Folder) -> dict[str, Entries]:
     assets = (path.stem for path in folder.assets.glob("*_export.parquet"))
     return {asset: entries_of(folder, export_table(asset)) for asset in assets}
 

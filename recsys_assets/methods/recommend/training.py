@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import takewhile
 
 import numpy as np
 
@@ -102,15 +101,12 @@ class RankerTraining:
         first_day = self.sample.lines["day"].min(initial=self.sample.day)
         days = range(self.sample.day - 7, first_day + WARM_UP_DAYS - 2, -7)[:MOST_WEEKS]
         weeks: list[TrainingWeek] = []
-
-        def wants_more(*_: object) -> bool:
+        for week in thread_stream(self.week_after, days):
+            weeks += [week] if len(week.matrix) else []
             rows = sum(len(week.matrix) for week in weeks)
             hits = sum(week.rows["label"].sum() for week in weeks)
-            return len(weeks) <= LEAST_WEEKS or (rows < ENOUGH_ROWS and hits < ENOUGH_HITS)
-
-        for week in thread_stream(self.week_after, takewhile(wants_more, days)):
-            if len(week.matrix) and wants_more():  # a few weeks are made ahead
-                weeks.append(week)
+            if len(weeks) > LEAST_WEEKS and (rows >= ENOUGH_ROWS or hits >= ENOUGH_HITS):
+                break
         return weeks
 
     def week_after(self, day: int) -> TrainingWeek:
