@@ -135,10 +135,8 @@ class Refresh:
             if isinstance(failure.__cause__, RecsysError):
                 raise failure.__cause__ from None
             raise
-        except dg.DagsterError:
-            require_acceptable(
-                self._open_store()
-            )  # if a check blocked the run, this says why in brief
+        except dg.DagsterError:  # if a check blocked the run, say why in brief
+            require_acceptable(self._open_store())
             raise
 
 

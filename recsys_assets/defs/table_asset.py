@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import dagster as dg
 import pandas as pd
-import pyarrow as pa
 
 from recsys_assets.compute.device import Device
+from recsys_assets.compute.memory import release_memory
 from recsys_assets.defs import checks, metadata
 from recsys_assets.defs.history import REFRESH_TAG
 from recsys_assets.defs.mount import Mount
@@ -150,7 +150,7 @@ class TableAsset:
             checks.require_acceptable(store)
             resources = {"folder": store.folder, "scratch": store.folder.scratch_file()}
             build(step, GRAPH, store, parts, device, workers_for(store), **resources)
-        pa.default_memory_pool().release_unused()  # or the next step starts from this one's peak
+        release_memory()
         for table in step.writes:
             store.drop_spare_parts(table)
         return store

@@ -53,16 +53,15 @@ def sums_by_layer(
 def item_sums(
     shard: HistoryShard, layers: Sequence[Layer], preset: Preset, facts: Facts
 ) -> pa.Table:
-    whole, parts = shard.read(), []
-    for layer in layers:
-        history = whole.in_layer(layer)
-        last_day = (
-            min(layer.day, facts.last_day) if facts.has_dates and preset.cut_by_date else None
-        )
+    def count(history: History, layer: Layer) -> Columns:
+        last_day = min(layer.day, facts.last_day) if by_date else None
         lines = item_counts.ITEM_COUNTS.compute(preset.groups, history, last_day)
-        sums = item_counts.sums_by_item(history.line("item"), lines, facts.items)
-        parts.append(with_layer(layer, sums))
-    return pa.concat_tables(parts)
+        return item_counts.sums_by_item(history.line("item"), lines, facts.items)
+
+    whole, by_date = shard.read(), facts.has_dates and preset.cut_by_date
+    return pa.concat_tables(
+        with_layer(layer, count(whole.in_layer(layer), layer)) for layer in layers
+    )
 
 
 def item_histograms(shard: HistoryShard, layers: Sequence[Layer]) -> pa.Table:
