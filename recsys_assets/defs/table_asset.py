@@ -97,7 +97,7 @@ class TableAsset:
             tags |= {"dagster/code_version": self.step.code_version, **_input_tags(versions)}
             tags |= _input_tags(dict.fromkeys(versions, "NULL"), "event_pointer")
         for part in parts:
-            name = None if part is None else part_key(table.split, part)
+            name = _partition_key(table, part)
             yield dg.AssetMaterialization(
                 mount.key(table.name), None, whole | own[part], name, tags
             )
@@ -127,8 +127,7 @@ class TableAsset:
                     continue
                 whole, own = metadata.describe(step, table, store, parts, self.describe)
                 for part in parts:
-                    name = None if part is None else part_key(table.split, part)
-                    context.add_asset_metadata(own[part], key, name)
+                    context.add_asset_metadata(own[part], key, _partition_key(table, part))
                 stamp = dg.DataVersion(store.stamps[table.name])
                 yield dg.MaterializeResult(
                     asset_key=key, data_version=stamp, metadata=whole, tags=tags
@@ -154,6 +153,10 @@ class TableAsset:
         for table in step.writes:
             store.drop_spare_parts(table)
         return store
+
+
+def _partition_key(table: Table, part: Part) -> str | None:
+    return None if part is None else part_key(table.split, part)
 
 
 def _input_tags(versions: Mapping[dg.AssetKey, str], kind: str = "data_version") -> dict[str, str]:

@@ -44,9 +44,8 @@ class StoredTables:
     def facts(self) -> Facts:
         return Facts.from_table(self.open(FACTS).read())
 
-    def readable(self, rows: pa.Table, shard: int | None = None) -> pa.Table:
-        users = self.open(USERS) if shard is None else self.open(USERS).shard(shard)
-        return readable(rows, users, self.open(ITEMS), self.facts)
+    def readable(self, rows: pa.Table) -> pa.Table:
+        return readable(rows, self.open(USERS), self.open(ITEMS), self.facts)
 
     def load(self, parts: Iterable[int] = ()) -> pa.Table:
         """The table with real ids. By default, all of its partitions."""
