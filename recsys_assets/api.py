@@ -21,6 +21,7 @@ from recsys_assets.goals import GOALS, GRAPH
 from recsys_assets.ingest import assemble, guards
 from recsys_assets.ingest import steps as ingest
 from recsys_assets.ingest.availability import unavailable_items
+from recsys_assets.ingest.parsing.listings import Listing
 from recsys_assets.ingest.reading import read_frames
 from recsys_assets.settings import parse_settings
 from recsys_assets.steps.memory import MemoryRun
@@ -76,6 +77,6 @@ def _ingested(
         warnings.warn(warning, stacklevel=3)
     run = MemoryRun(GRAPH, settings, choose_device(settings.device))
     run.put(ingest.ingest, assemble.tables(log, settings.shards))
-    listing = {"unavailable": [pa.array(list(map(str, unavailable)), pa.string())]}
-    run.put(ingest.unavailable, unavailable_items(log.items, listing, log.facts))
+    listing = Listing("unavailable", 1, [pa.array(list(map(str, unavailable)), pa.string())])
+    run.put(ingest.unavailable, unavailable_items(log.items, [listing], log.facts))
     return run

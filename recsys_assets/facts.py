@@ -29,6 +29,7 @@ class FileFacts(BaseModel):
     use: str
     rows: int
     columns: dict[str, str] = {}
+    encoding: str = ""
 
 
 class Facts(BaseModel):

@@ -33,7 +33,7 @@ def frame_tables(device: Device, rows: int = 2000) -> dict[str, pa.Table]:
     run.put(
         ingest.ingest, assemble.tables(read_frames(pd.DataFrame(log), None, users, settings), 2)
     )
-    run.put(ingest.unavailable, ({"item": []}, {"note": []}))
+    run.put(ingest.unavailable, ingest.ALL_AVAILABLE)
     return {name: run.table(name).read() for name in TABLES}
 
 

@@ -21,14 +21,15 @@ from pydantic import (
 from recsys_assets.errors import InputError
 
 FILE_NAME = "recsys.toml"
-# Dagster fixes partitions when it imports the definitions, before any --set can be seen.
-FILE_ONLY = ("shards", "weeks")
+# Dagster fixes these when it starts, before any --set can be seen.
+FILE_ONLY = ("shards", "weeks", "history")
 # These decide whether and where a table is built, and never what it holds.
-UNSTAMPED = ("allow_shrink", "device", "scheduler", "threads")
+UNSTAMPED = ("allow_shrink", "device", "history", "scheduler", "threads")
+LARGEST_WEIGHT = 1e12  # scores are stored in single precision
 
 Role = Literal[
     "user", "item", "date", "time", "order", "quantity", "price", "name", "category",
-    "department", "family", "status", "cancelled", "age", "segment",
+    "department", "family", "status", "cancelled", "returned", "store", "age", "segment",
 ]  # fmt: skip
 
 
@@ -48,8 +49,9 @@ def _known_zone(name: str) -> str:
 
 def _known_encoding(name: str) -> str:
     try:
+        "date,user".encode(name)  # which codecs such as hex cannot
         return codecs.lookup(name).name
-    except LookupError as error:
+    except (LookupError, ValueError) as error:
         raise ValueError("not an encoding; write it like cp1251") from error
 
 
@@ -66,7 +68,12 @@ class Settings(BaseModel):
     )
 
     columns: dict[Role, str] = {}
-    """Column names by role, where the usual names do not apply: `columns.user = "Buyer"`."""
+    """Column names by role, where the usual names do not apply: `columns.user = "Buyer"`.
+    `""` says that there is no such column."""
+    files: dict[str, Literal["purchases", "returns", "orders", "items", "users", "ignore"]] = {}
+    """What a file holds, where its columns do not tell: `files."old/*" = "ignore"`."""
+    overlap: Literal["add", "replace"] | None = None
+    """For two files that may or may not hold the same purchases: keep all rows, or the later's."""
     as_of: date | None = None
     """Purchases after this day are ignored."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
@@ -79,11 +86,10 @@ class Settings(BaseModel):
     """The shop's time zone. Times stamped as UTC are moved into it, and the schedule uses it."""
     ignore_items: Words = ()
     """Ids or names of lines that are no products, such as postage and tips."""
-    void_statuses: Words = (
-        "refunded", "voided", "void", "cancelled", "canceled", "failed", "expired", "returned",
-        "declined", "draft", "checkout-draft", "trash",
-    )  # fmt: skip
-    """Rows with one of these statuses are no purchases."""
+    sale_statuses: Words = ()
+    """Statuses and event types that count as sales, besides the known ones."""
+    void_statuses: Words = ()
+    """Statuses and event types that do not count, besides the known ones."""
     min_buyers: int = Field(default=3, ge=1)
     """Buyers that an item known only by its name needs before other users' lists may hold it."""
 
@@ -106,15 +112,15 @@ class Settings(BaseModel):
         "asian": ("asian",),
     }
     """Item flags for the reorder models: each is set when the name holds all of its words."""
-    decay_a: float = Field(default=25_000, ge=0)
+    decay_a: float = Field(default=25_000, ge=0, le=LARGEST_WEIGHT)
     """Trending weighs a purchase x days old by a / sqrt(x) + b * exp(-c * x) - d. This is a."""
-    decay_b: float = Field(default=150_000, ge=0)
+    decay_b: float = Field(default=150_000, ge=0, le=LARGEST_WEIGHT)
     """b in that formula."""
-    decay_c: float = Field(default=0.2, ge=0)
+    decay_c: float = Field(default=0.2, ge=0, le=1000)
     """c in that formula."""
-    decay_d: float = 1_000
+    decay_d: float = Field(default=1_000, ge=-LARGEST_WEIGHT, le=LARGEST_WEIGHT)
     """d in that formula."""
-    min_score: float = Field(default=100, ge=0)
+    min_score: float = Field(default=100, ge=0, le=LARGEST_WEIGHT)
     """A user's item enters their trending list only with a score above this."""
     horizon_days: int = Field(default=7, ge=1, le=366)
     """Days that `demand` forecasts."""
@@ -136,6 +142,8 @@ class Settings(BaseModel):
     """Where frame steps and XGBoost run. `auto` takes a GPU only if it passes a test."""
     scheduler: str | None = None
     """A Dask scheduler's address. Without one, shards are worked through on this machine."""
+    history: str | None = None
+    """A local folder for the run history, in place of `dagster/`. Only in `recsys.toml`."""
     threads: int | None = Field(default=None, ge=1, le=1024)
     """Threads for kernels, Arrow and XGBoost. The default is the CPUs this process may use."""
     shards: int = Field(default=8, ge=1, le=100)
@@ -160,7 +168,9 @@ def load_settings(folder: Path, overrides: Iterable[str] = ()) -> Settings:
         if not equals:
             raise InputError(f"--set {override}: write it as KEY=VALUE.")
         if key in FILE_ONLY:
-            raise InputError(f"'{key}' fixes the partitions, so it can only be set in {path}.")
+            raise InputError(
+                f"'{key}' is fixed when Dagster starts, so it can only be set in {path}."
+            )
         table, dot, entry = key.partition(".")
         if dot and isinstance(values.setdefault(table, {}), dict):
             values[table][entry] = value

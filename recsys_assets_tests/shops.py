@@ -15,9 +15,7 @@ from recsys_assets.deliver.readable import readable
 from recsys_assets.goals import GRAPH
 from recsys_assets.ingest import assemble
 from recsys_assets.ingest import steps as ingest
-from recsys_assets.ingest.files.cache import SheetCache
-from recsys_assets.ingest.files.raw_files import RawFiles
-from recsys_assets.ingest.reading import read_frames, read_log
+from recsys_assets.ingest.reading import open_cache, read_frames, read_log
 from recsys_assets.methods.models.ensemble import Ensemble
 from recsys_assets.methods.reorder.model_inputs import ReorderFeatures
 from recsys_assets.settings import Settings
@@ -95,7 +93,7 @@ def _memory_run(read, values):
     settings = Settings(**{"shards": 2} | values)
     run = MemoryRun(GRAPH, settings, Device())
     run.put(ingest.ingest, assemble.tables(read(settings), settings.shards))
-    run.put(ingest.unavailable, ({"item": []}, {"note": []}))
+    run.put(ingest.unavailable, ingest.ALL_AVAILABLE)
     return run
 
 
@@ -114,12 +112,13 @@ def reorder_features(run):
 
 class Shop:
     def __init__(self, path):
-        self.path, self.folder = path, Folder(path)
+        self.path, self.folder = Path(path), Folder(path)
         self.folder.raw.mkdir(parents=True, exist_ok=True)
 
     def put(self, files):
         for name, content in files.items():
             path = self.folder.raw / name
+            path.parent.mkdir(parents=True, exist_ok=True)
             if isinstance(content, pd.DataFrame):
                 content.to_csv(path, index=False)
             else:
@@ -149,7 +148,7 @@ class Shop:
         return result.output
 
     def in_memory(self, **settings):
-        return _memory_run(lambda s: read_log(SheetCache(RawFiles(self.folder), s)), settings)
+        return _memory_run(lambda s: read_log(open_cache(self.folder, s)), settings)
 
     def export(self, name):
         return pd.read_csv(self.folder.exports / name, dtype=str, keep_default_na=False)

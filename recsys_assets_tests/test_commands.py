@@ -12,7 +12,7 @@ from recsys_assets.errors import InputError
 from recsys_assets.goals import GOALS
 from recsys_assets.methods.models.glossary import in_words
 from recsys_assets.methods.reorder.model_inputs import NoneFeatures
-from recsys_assets_tests.shops import ROOT, in_memory, models_of, reorder_features
+from recsys_assets_tests.shops import ROOT, Shop, in_memory, models_of, reorder_features
 
 
 def test_help_and_the_api_stay_clear_of_heavy_imports():
@@ -87,3 +87,11 @@ def test_the_api_reads_columns_of_python_objects(log):
     objects = log.astype(object).assign(date=pd.to_datetime(log["date"]).dt.date, family=None)
     objects["category"] = [[name] for name in log["category"]]
     assert api.trending(objects).equals(api.trending(log))
+
+
+def test_the_run_history_can_live_on_another_disk(tmp_path, log):
+    shop, history = Shop(tmp_path / "shared").put({"log.csv": log}), tmp_path / "local" / "history"
+    shop.configure(f"shards = 2\nweeks = 10\nhistory = '{history}'\n")
+    shop.run("trending")
+    assert list(history.rglob("*.db")) and not list(shop.path.rglob("*.db"))
+    assert f"DAGSTER_HOME={history}" in shop.invoke("cron").output

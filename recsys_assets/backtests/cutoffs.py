@@ -12,9 +12,8 @@ from recsys_assets.compute.segments import rows_of
 from recsys_assets.facts import Facts
 from recsys_assets.ingest import assemble
 from recsys_assets.ingest import steps as ingest
-from recsys_assets.ingest.log import Log
+from recsys_assets.ingest.log import Log, occurs
 from recsys_assets.methods.demand import steps as demand
-from recsys_assets.methods.metrics import LIST_LENGTH
 from recsys_assets.methods.purchases import daily_sales
 from recsys_assets.methods.purchases.user_sample import rows_of_users, sample_users
 from recsys_assets.methods.recommend import steps as recommend
@@ -23,7 +22,7 @@ from recsys_assets.methods.trending import steps as trending
 from recsys_assets.settings import Settings
 from recsys_assets.steps.graph import Graph
 from recsys_assets.steps.memory import MemoryRun
-from recsys_assets.steps.step import steps_in
+from recsys_assets.steps.step import PerShard, steps_in
 from recsys_assets.storage.lazy import LazyTable
 
 METHODS = Graph(
@@ -56,8 +55,7 @@ class Sample:
         device: Device,
     ) -> None:
         self.items, self.sales, self.facts, self.device = items, sales, facts, device
-        # Business rules are left out, so that changing them retrains nothing.
-        self.settings = Settings(**vars(settings), top_k=LIST_LENGTH, shards=2)
+        self.settings = Settings(**vars(settings), shards=2)
         marked = sample_users(users, settings.backtest_purchases, settings.seed)
         number = np.cumsum(marked, dtype=np.int32) - 1
         self.users = users.read("user_id", "age", "segment").filter(marked)
@@ -88,6 +86,17 @@ class Sample:
         first_day = np.repeat(hidden["day"][starts[:-1]], np.diff(starts))
         return Cutoff(label, run, past, hidden, hidden["day"] == first_day)
 
+    def demand_on(self, day: int) -> Columns:
+        """The forecast made on that day. It needs no sample, only the whole shop's sales."""
+        run = MemoryRun(METHODS, self.settings, self.device)
+        facts = self.facts.model_copy(update={"last_day": day})
+        empty = PerShard(
+            lambda _: tuple(table.empty() for table in ingest.ingest.writes if table.split)
+        )
+        run.put(ingest.ingest, (empty, self.items, facts.to_table()))
+        run.put(daily_sales.daily_sales, rows_of(self.sales, self.sales["day"] <= day))
+        return run.table("demand").arrays()
+
     def without_orders(self, back: int, label: str) -> Cutoff | None:
         """Each user's `back`-th latest order becomes the one to predict."""
         target = np.diff(self.order_starts) + 1 - back
@@ -106,9 +115,14 @@ class Sample:
 
     def _run(self, lines: Columns, orders: pa.Table | None, last_day: int | None) -> MemoryRun:
         items = self.items.drop_columns(["item", "purchases"])
+        if last_day is not None:  # no list could hold an item before its first sale
+            sold = occurs(self.sales["item"][self.sales["day"] <= last_day], len(items))
+            listable = pa.array(items["listable"].to_numpy() & sold)
+            items = items.drop_columns("listable").append_column("listable", listable)
         log = assemble.count(Log(lines, self.users, items, self.facts.model_copy(), orders))
         log.facts.last_day = log.facts.last_day if last_day is None else last_day
         run = MemoryRun(METHODS, self.settings, self.device)
         run.put(ingest.ingest, assemble.tables(log, self.settings.shards))
-        run.put(ingest.unavailable, ({"item": []}, {"note": []}))
+        # What is unavailable today was on sale then.
+        run.put(ingest.unavailable, ingest.ALL_AVAILABLE)
         return run

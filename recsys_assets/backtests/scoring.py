@@ -30,14 +30,17 @@ def score_lists(cut: Cutoff) -> tuple[Scores, dict[str, float]]:
     lists = {"recommend": table("recommendations").arrays()}
     shop = call(ShopSignals.of, table, settings)
     histories = Histories.of(table("users").arrays(*USER_COLUMNS), cut.past, facts.last_day)
-    rules = Rules.without_limits(settings.top_k, shop.catalogue["listable"])
+    rules = Rules.of(table("items").read(), table("unavailable").arrays(), settings)
+    new_only = settings.new_items_only
     for method in METHODS:
-        if method == "trending":
+        if method == "trending" and not new_only:
             lists[method] = table("trending_lists").arrays()
         else:
-            lists[method] = simple_lists(method, histories, shop, rules, False)
+            lists[method] = simple_lists(method, histories, shop, rules, new_only)
 
     truth = Truth.of(cut.hidden["user"], cut.hidden["item"], facts.users)
+    if new_only:  # such lists are not meant to foresee repeats
+        truth = truth.only(~_owned(cut).holds(truth.user, truth.item))
     is_repeat = _owned(cut).holds(truth.user, truth.item)
     scores = {
         ("recommend", "candidate_recall"): metrics.recall(table("candidates").arrays(), truth)
@@ -46,7 +49,7 @@ def score_lists(cut: Cutoff) -> tuple[Scores, dict[str, float]]:
         scores |= {
             (method, "map@12"): metrics.average_precision(said, truth),
             (method, "recall"): metrics.recall(said, truth),
-            (method, "ndcg"): metrics.ndcg(said, truth),
+            (method, "ndcg"): metrics.ndcg(said, truth, settings.top_k),
         }
         for kind, part in (("repeat", truth.only(is_repeat)), ("new", truth.only(~is_repeat))):
             scores[method, f"map@12_{kind}"] = metrics.average_precision(said, part)
@@ -97,14 +100,15 @@ def _or_none(rows: Columns, users: Array) -> Columns:
     }
 
 
-def score_demand(cut: Cutoff, actual: Array | None) -> Scores:
-    """Without `actual` units, the forecast is of the reorders in the hidden orders."""
-    forecast = cut.run.table("demand").arrays()
-    items, baseline = len(forecast["item"]), ("last week", forecast["recent_units"])
-    if actual is None:
-        again = _owned(cut).holds(cut.hidden["user"], cut.hidden["item"])
-        actual = segments.counts(cut.hidden["item"][again], items)
-        baseline = ("last order", segments.counts(last_orders_reorders(cut)["item"], items))
+def score_reorders(cut: Cutoff) -> Scores:
+    """Without dates, demand is the reorders in the hidden orders."""
+    items, again = cut.run.facts.items, _owned(cut).holds(cut.hidden["user"], cut.hidden["item"])
+    actual = segments.counts(cut.hidden["item"][again], items)
+    baseline = ("last order", segments.counts(last_orders_reorders(cut)["item"], items))
+    return score_demand(cut.run.table("demand").arrays(), actual, baseline)
+
+
+def score_demand(forecast: Columns, actual: Array, baseline: tuple[str, Array]) -> Scores:
     inside = (forecast["low_units"] <= actual) & (actual <= forecast["high_units"])
     scores = {("demand", "within_range"): segments.only(forecast["expected_units"] >= 1, inside)}
     for method, expected in (("demand", forecast["expected_units"]), baseline):

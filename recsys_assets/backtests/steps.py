@@ -1,7 +1,9 @@
 """The table and the step of the goal `evaluate`: runs the cut-offs and sums up their scores."""
 
 import json
+import math
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import numpy as np
@@ -23,9 +25,19 @@ from recsys_assets.storage.lazy import LazyTable
 from recsys_assets.storage.table import Table
 
 BACKTESTS = Table("backtests", "The scores of all methods at earlier cut-offs.", (), ("json",))
+# What shapes the files that the shop sends. metrics.json repeats these.
+SHIPPED = ("top_k", "max_per_category", "new_items_only", "horizon_days")
 BacktestSettings = Annotated[
     Settings,
-    Only("backtests", "backtest_purchases", "preset", "seed", "name_patterns", *DECAY_SETTINGS),
+    Only(
+        "backtests",
+        "backtest_purchases",
+        "preset",
+        "seed",
+        "name_patterns",
+        *SHIPPED,
+        *DECAY_SETTINGS,
+    ),
 ]
 # Each section's own method, and the metric on which it is held against the others.
 SECTIONS = {
@@ -73,9 +85,6 @@ def backtests(
 
 def _score_cutoffs(sample: Sample, facts: Facts, settings: Settings) -> dict[str, Any]:
     dated = facts.has_dates
-    units = SalesHistory(
-        {name: sample.sales[name] for name in ("item", "day", "units")}, facts.items
-    )
     scores: dict[str, list[Scores]] = defaultdict(list)
     labels, coverages, probabilities, outcomes = [], [], [], []
     for back in range(settings.backtests, 0, -1):
@@ -96,14 +105,16 @@ def _score_cutoffs(sample: Sample, facts: Facts, settings: Settings) -> dict[str
         scores["baskets"].append(baskets)
         probabilities.append(probability)
         outcomes.append(happened)
-        scores["demand"].append(
-            scoring.score_demand(cut, units.last_days("units", day + 7, 7) if dated else None)
-        )
+        if not dated:
+            scores["demand"].append(scoring.score_reorders(cut))
+    if dated and (forecasts := list(_score_forecasts(sample, facts, settings))):
+        scores["demand"] = forecasts
 
     result: dict[str, Any] = {
         "cutoffs": labels,
         "sampled_users": len(sample.users),
         "users": facts.users,
+        "settings": {name: getattr(settings, name) for name in SHIPPED},
     }
     result |= {
         name: _summarise(cuts, *SECTIONS[name], settings.seed) for name, cuts in scores.items()
@@ -115,6 +126,21 @@ def _score_cutoffs(sample: Sample, facts: Facts, settings: Settings) -> dict[str
             np.concatenate(probabilities), np.concatenate(outcomes)
         )
     return result
+
+
+def _score_forecasts(sample: Sample, facts: Facts, settings: Settings) -> Iterator[Scores]:
+    """A whole horizon must follow each cut-off, and whole weeks keep the weekdays the same."""
+    horizon = settings.horizon_days
+    units = SalesHistory(
+        {name: sample.sales[name] for name in ("item", "day", "units")}, facts.items
+    )
+    for back in reversed(range(settings.backtests)):
+        if (day := facts.last_day - 7 * (math.ceil(horizon / 7) + back)) >= facts.first_day:
+            forecast, actual = (
+                sample.demand_on(day),
+                units.last_days("units", day + horizon, horizon),
+            )
+            yield scoring.score_demand(forecast, actual, ("last week", forecast["recent_units"]))
 
 
 def _summarise(cuts: list[Scores], own: str, headline: str, seed: int) -> dict[str, Any]:

@@ -1,21 +1,23 @@
 """`recsys check`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from recsys_assets.commands.terminal import say, show_facts, show_table
 from recsys_assets.compute.threads import use_threads
 from recsys_assets.errors import InputError
+from recsys_assets.facts import FileFacts
 from recsys_assets.goals import GOALS
 from recsys_assets.ingest import guards
 from recsys_assets.ingest.availability import unavailable_items
-from recsys_assets.ingest.files.cache import SheetCache
-from recsys_assets.ingest.files.listings import read_listings
-from recsys_assets.ingest.files.raw_files import RawFiles
-from recsys_assets.ingest.reading import read_log
+from recsys_assets.ingest.files.text import WINDOWS
+from recsys_assets.ingest.parsing.listings import UNAVAILABLE, read_listings
+from recsys_assets.ingest.reading import open_cache, read_log
 from recsys_assets.settings import load_settings
 from recsys_assets.storage.folder import Folder
 from recsys_assets.storage.store import stored_facts
+
+MOST_ALIKE = 10
 
 
 def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
@@ -23,17 +25,12 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
     settings = load_settings(folder.path, overrides)
     use_threads(settings.threads)
     with folder.locked(say):  # what is parsed here is cached for the next run
-        log = read_log(SheetCache(raw := RawFiles(folder), settings))
+        log = read_log(cache := open_cache(folder, settings))
     facts = log.facts
-    show_table(
-        ("File", "Used for", "Rows", "Columns"),
-        (
-            (f.name, f.use, f"{f.rows:,}", ", ".join(f"{r}: {c}" for r, c in f.columns.items()))
-            for f in facts.files
-        ),
-    )
+    show_table(("File", "Used for", "Rows", "Columns"), _file_rows(facts.files))
     say()
-    _, rules = unavailable_items(log.items, read_listings(raw, "unavailable", settings), facts)
+    listings = read_listings(cache.raw.unavailable, UNAVAILABLE, settings)
+    _, rules = unavailable_items(log.items, listings, facts)
     show_facts(facts, rules["note"], settings)
     needs_dates = (
         []
@@ -47,3 +44,18 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
         guards.refuse_shrunken(facts, stored_facts(folder))
     if problem := guards.refusal(facts, settings):
         raise InputError(problem)
+
+
+def _file_rows(files: Sequence[FileFacts]) -> Iterator[tuple[str, ...]]:
+    """Many files that are read alike share a row."""
+    groups: dict[tuple[str, str], list[FileFacts]] = {}
+    for file in files:
+        use = file.use + ", read as Windows-1252" * (file.encoding == WINDOWS)
+        columns = ", ".join(f"{role}: {column}" for role, column in file.columns.items())
+        groups.setdefault((use, columns), []).append(file)
+    for (use, columns), alike in groups.items():
+        if len(alike) > MOST_ALIKE:
+            names = f"{len(alike):,} files, {alike[0].name} to {alike[-1].name}"
+            yield names, use, f"{sum(file.rows for file in alike):,}", columns
+        else:
+            yield from ((file.name, use, f"{file.rows:,}", columns) for file in alike)

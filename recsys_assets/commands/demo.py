@@ -10,7 +10,7 @@ from recsys_assets.commands.run import run_goals
 from recsys_assets.commands.terminal import say
 from recsys_assets.errors import InputError
 from recsys_assets.goals import GOALS
-from recsys_assets.ingest.files.raw_files import visible_files
+from recsys_assets.ingest.files.listing import visible_files
 from recsys_assets.settings import FILE_NAME
 from recsys_assets.storage.folder import Folder
 
@@ -30,7 +30,7 @@ def run_demo(data: Path, overrides: list[str]) -> None:
 
 
 def write_demo_data(folder: Folder) -> None:
-    if others := [path for path in visible_files(folder) if path != folder.raw / LOG_NAME]:
+    if others := [file for file in visible_files(folder.raw) if file.name != LOG_NAME]:
         raise InputError(
             f"{folder.raw} holds other files, such as {others[0].name}, and the demo must not mix "
             "with them. Choose an empty folder with --data."

@@ -47,14 +47,13 @@ class Cluster(Workers):
         with self.connected() as (client, checked):
             futures = [client.submit(run, shard, pure=False, workers=checked) for shard in shards]
             try:
-                waiting = futures
+                waiting, working_at = futures, time.monotonic()
                 while waiting:
                     try:
                         done, waiting = wait(waiting, timeout=1, return_when="FIRST_COMPLETED")
                         client.gather(list(done))
                     except TimeoutError:
-                        if not client.nthreads().keys() & checked:
-                            raise RecsysError(f"All workers of {self.address} are gone.") from None
+                        working_at = self._watch(client, checked, working_at)
                 return [_collect(path) for path in client.gather(futures)]
             except KilledWorker as error:
                 raise RecsysError(
@@ -63,6 +62,25 @@ class Cluster(Workers):
                 ) from error
             except (CancelledError, CommClosedError) as error:
                 raise RecsysError(f"Lost the Dask scheduler at {self.address}.") from error
+
+    def _watch(self, client: Any, checked: list[str], working_at: float) -> float:
+        """Returns when a shard could last make progress. A worker that is short of memory pauses,
+        and if the memory is not Dask's to spill, it never goes on."""
+        workers = client.scheduler_info(n_workers=-1)["workers"]
+        states = [workers[worker]["status"] for worker in checked if worker in workers]
+        if not states:
+            raise RecsysError(f"All workers of {self.address} are gone.")
+        is_busy = any(
+            workers[worker]["metrics"]["task_counts"].get("executing") for worker in workers
+        )
+        if "running" in states or is_busy:
+            return time.monotonic()
+        if time.monotonic() - working_at > 2 * PATIENCE_SECONDS:
+            raise RecsysError(
+                f"The workers of {self.address} have paused for lack of memory. Restart them with "
+                "a higher --memory-limit, or raise `shards` in recsys.toml."
+            )
+        return working_at
 
     @contextmanager
     def connected(self) -> Iterator[tuple[Any, list[str]]]:

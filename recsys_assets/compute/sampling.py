@@ -11,6 +11,15 @@ def hash_text(values: pa.Array | pa.ChunkedArray) -> Array:
     return pd.util.hash_array(values.to_numpy(zero_copy_only=False), categorize=False)
 
 
+def hash_rows(*columns: Array) -> Array:
+    """One hash for each row of these columns of numbers."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        bits = column.astype(np.float64).view(np.uint64) if column.dtype.kind == "f" else column
+        hashes = pd.util.hash_array(hashes + bits.astype(np.uint64) + np.uint64(1))
+    return hashes
+
+
 def draw(hashes: Array, *salts: int | Array) -> Array:
     """A number in [0, 1) for each hash. Other salts give independent numbers."""
     for salt in salts:

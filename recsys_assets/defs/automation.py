@@ -14,7 +14,7 @@ from recsys_assets.defs.launch import RUN_KINDS, Refresh
 from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.resources import as_failure
 from recsys_assets.defs.run_config import REFRESH_CONFIG, as_overrides
-from recsys_assets.ingest.files.raw_files import visible_files
+from recsys_assets.ingest.files.listing import visible_files
 from recsys_assets.settings import FILE_NAME, Settings
 from recsys_assets.storage.folder import Folder, digest_of
 
@@ -85,8 +85,8 @@ def raw_files_sensor(mount: Mount, job: dg.JobDefinition) -> dg.SensorDefinition
         context: dg.SensorEvaluationContext,
     ) -> Iterator[dg.RunRequest | dg.SkipReason]:
         """Refreshes everything once raw/ has changed and then stayed as it is for one tick."""
-        files = [(path, path.stat()) for path in visible_files(mount.folder)]
-        now = digest_of([(path, status.st_size, status.st_mtime_ns) for path, status in files])
+        files = visible_files(mount.folder.raw)
+        now = digest_of([(file.name, file.problem or file.state()) for file in files])
         seen, launched = json.loads(context.cursor or "[null, null]")
         if not files or now == launched:
             yield dg.SkipReason("There is nothing new in raw/.")

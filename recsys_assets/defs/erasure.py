@@ -10,8 +10,8 @@ from recsys_assets import __version__
 from recsys_assets.defs.history import open_instance
 from recsys_assets.deliver.exports.erasure import erase_users
 from recsys_assets.goals import GOALS, GRAPH
-from recsys_assets.ingest.files.cache import SheetCache
 from recsys_assets.ingest.files.raw_files import RawFiles
+from recsys_assets.ingest.reading import find_excluded
 from recsys_assets.privacy import mask
 from recsys_assets.storage.folder import Folder
 from recsys_assets.storage.store import FolderStore, read_receipt, stored_facts
@@ -22,15 +22,16 @@ def forget_excluded_users(store: FolderStore) -> None:
     """Comes before ingest, whose facts then record that it is done."""
     folder, facts = store.folder, stored_facts(store.folder)
     raw = RawFiles(folder)
-    is_new = not facts or facts.exclusions != raw.fingerprint("excluded_users")
+    is_new = not facts or facts.exclusions != raw.fingerprint(raw.excluded_users)
     is_upgrade = read_receipt(folder, FACTS, None).get("release") != __version__
-    if (is_new or is_upgrade) and len(ids := SheetCache(raw, store.settings).excluded):
+    if (is_new or is_upgrade) and (excluded := find_excluded(folder, store.settings)):
         if is_new:
-            erase_users(
-                folder, [name for goal in GOALS.values() for name in goal.export.files], ids
-            )
+            files = [name for goal in GOALS.values() for name in goal.export.files]
+            erase_users(store, files, excluded.covers)
         if folder.dagster_home.exists():
-            _delete_runs_showing(folder, {_comparable(mask(each)[:80]) for each in ids.to_pylist()})
+            cells = (column for listing in excluded.listings for column in listing.columns)
+            ids = {each for column in cells for each in column.to_pylist()} - {""}
+            _delete_runs_showing(folder, {_comparable(mask(each)[:80]) for each in ids})
 
 
 def _delete_runs_showing(folder: Folder, ids: set[str]) -> None:

@@ -1,5 +1,6 @@
 """The run history: the folder's own instance, and what earlier runs left unfinished in any."""
 
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,8 +25,9 @@ def instance_home(folder: Folder) -> Path:
     if not (folder.dagster_home / "dagster.yaml").exists():
         with folder.locked():
             if not folder.dagster_home.exists():
-                draft = folder.scratch_file()
-                draft.mkdir()
+                draft = folder.dagster_home.with_name(f".{folder.dagster_home.name}.draft")
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir(0o777 & ~folder.closed_bits(), parents=True)
                 (draft / "dagster.yaml").write_text(CONFIG)
                 with dg.DagsterInstance.from_config(str(draft)) as instance:
                     instance.has_asset_key(dg.AssetKey("purchases"))  # each store is made on use

@@ -17,6 +17,7 @@ from recsys_assets.defs.resources import GpuResource, workers_for
 from recsys_assets.deliver.exports.manifest import entries_of, write_manifest
 from recsys_assets.errors import InputError, RecsysError
 from recsys_assets.goals import DEFAULT_GOALS, GOALS, GRAPH
+from recsys_assets.ingest import instacart
 from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.settings import load_settings
 from recsys_assets.steps.stamps import is_current, open_store, raw_has_changed
@@ -38,7 +39,7 @@ class Refresh:
         use_threads(settings.threads)
         self.mount, self.gpu, self.overrides = replace(mount, settings=settings), gpu, overrides
         self.device, self.store = gpu.choose(settings), self._open_store()
-        self.dated = not RawFiles(mount.folder).is_instacart
+        self.dated = not instacart.is_in(RawFiles(mount.folder))
         self.goals, self.left_out = _supported(goals or DEFAULT_GOALS, self.dated)
         self.built: list[Step] = []
         workers_for(self.store)  # an unfit cluster should not wait for ingest
@@ -67,7 +68,7 @@ class Refresh:
                     self.built += due
                     self.store = self._open_store()  # ingest changes every stamp
                 require_acceptable(self.store)
-        write_manifest(self.mount.folder)
+        write_manifest(self.store)
 
     def outdated_goals(self) -> list[str]:
         """The other goals whose exports are from earlier data, settings or code."""

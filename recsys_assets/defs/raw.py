@@ -1,13 +1,14 @@
 """raw/ as observable source assets, so that Dagster shows what a new file makes unsynced."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import dagster as dg
 
 from recsys_assets.defs.mount import Mount
-from recsys_assets.ingest.files.raw_files import RawFiles
+from recsys_assets.ingest.files.raw_file import RawFile
+from recsys_assets.ingest.files.raw_files import RawFiles, megabytes
 from recsys_assets.storage.folder import Folder
 
 DATA_VERSION_TAG = "dagster/data_version"
@@ -16,29 +17,28 @@ DATA_VERSION_TAG = "dagster/data_version"
 class Source(NamedTuple):
     name: str
     description: str
-    purposes: tuple[str, ...]
+    files: Callable[[RawFiles], list[RawFile]]
 
     def version(self, folder: Folder) -> str:
-        return RawFiles(folder).fingerprint(*self.purposes)
+        return (raw := RawFiles(folder)).fingerprint(self.files(raw))
 
     def observe(self, mount: Mount, folder: Folder) -> dg.AssetObservation:
-        raw = RawFiles(folder)
-        paths = [path for purpose in self.purposes for path in raw.by_purpose[purpose]]
+        files = self.files(raw := RawFiles(folder))
         return dg.AssetObservation(
             mount.key(self.name),
             metadata={
                 "path": dg.MetadataValue.path(folder.raw),
-                "files": len(paths),
-                "megabytes": sum(path.stat().st_size for path in paths) / 1e6,
+                "files": len(files),
+                "megabytes": megabytes(files),
             },
-            tags={DATA_VERSION_TAG: raw.fingerprint(*self.purposes)},
+            tags={DATA_VERSION_TAG: raw.fingerprint(files)},
         )
 
 
-RAW = Source("raw", "The purchases, items, users and exclusions in raw/.", RawFiles.LOG_PURPOSES)
+RAW = Source("raw", "The purchases, items, users and exclusions in raw/.", lambda raw: raw.of_log)
 # Apart from the rest, since a change to it leaves the log and the models as they are.
 RAW_UNAVAILABLE = Source(
-    "raw_unavailable", "The list of unavailable items in raw/.", ("unavailable",)
+    "raw_unavailable", "The list of unavailable items in raw/.", lambda raw: raw.unavailable
 )
 SOURCES = (RAW, RAW_UNAVAILABLE)
 

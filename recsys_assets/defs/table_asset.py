@@ -15,6 +15,7 @@ from recsys_assets.defs.history import REFRESH_TAG
 from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.raw import DATA_VERSION_TAG, Source
 from recsys_assets.defs.resources import workers_for
+from recsys_assets.deliver.exports.manifest import is_export, write_manifest
 from recsys_assets.errors import CheckError
 from recsys_assets.goals import GRAPH
 from recsys_assets.steps.build import build
@@ -152,6 +153,8 @@ class TableAsset:
         release_memory()
         for table in step.writes:
             store.drop_spare_parts(table)
+        if any(is_export(table) for table in step.writes):
+            write_manifest(store)
         return store
 
 

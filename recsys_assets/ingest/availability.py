@@ -1,5 +1,7 @@
 """Which items the business rules reach. A rule that misses shows in no result, so runs say so."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,14 +9,17 @@ import pyarrow.compute as pc
 from recsys_assets.compute.arrow import to_mask
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.facts import Facts
-from recsys_assets.ingest.files.listings import Listings
-from recsys_assets.ingest.files.shopify import titles
+from recsys_assets.ingest.catalogue import titles
+from recsys_assets.ingest.parsing.listings import Listing
 
 
-def unavailable_items(items: pa.Table, listings: Listings, facts: Facts) -> tuple[Columns, dict]:
+def unavailable_items(
+    items: pa.Table, listings: Sequence[Listing], facts: Facts
+) -> tuple[Columns, dict]:
     """The items that are barred, and a note on what each listing matches."""
     unavailable, notes = np.zeros(len(items), bool), []
-    for name, columns in listings.items():
+    for listing in listings:
+        name, columns = listing.name, listing.columns
         # A row has done its job if any of its cells matches.
         matches = zip(*(_match(items, cells) for cells in columns), strict=True)
         barred, found = (np.any(marks, axis=0) for marks in matches)
@@ -25,7 +30,9 @@ def unavailable_items(items: pa.Table, listings: Listings, facts: Facts) -> tupl
             notes[-1] += f" {len(missed):,} of its entries match nothing sold, such as {examples}."
     unavailable[facts.withdrawn] = True
     if facts.withdrawn:
-        notes.append(f"{len(facts.withdrawn):,} archived or draft item(s) count as unavailable.")
+        notes.append(
+            f"{len(facts.withdrawn):,} item(s) are withdrawn in the catalogue, and so unavailable."
+        )
     return {"item": np.flatnonzero(unavailable)}, {"note": notes}
 
 
@@ -36,8 +43,8 @@ def _match(items: pa.Table, listed: pa.Array) -> tuple[Array, Array]:
     barred, found = to_mask(pc.is_in(ids, listed)), to_mask(pc.is_in(listed, ids))
     loose = ~found & to_mask(pc.not_equal(listed, ""))
     if loose.any():
-        wanted = pc.utf8_lower(listed.filter(loose))
-        for key in map(pc.utf8_lower, (pc.utf8_ltrim(ids, "0"), names, titles(names))):
+        wanted = pc.utf8_lower(pc.utf8_ltrim(listed.filter(loose), "'"))
+        for key in map(pc.utf8_lower, (ids, pc.utf8_ltrim(ids, "0"), names, titles(names))):
             barred |= to_mask(pc.is_in(key, wanted))
             found[loose] |= to_mask(pc.is_in(wanted, key))
     return barred, found

@@ -5,10 +5,10 @@ import numpy as np
 from recsys_assets.compute import segments
 from recsys_assets.errors import InputError
 from recsys_assets.facts import Facts
-from recsys_assets.ingest.dated.dates import today
 from recsys_assets.ingest.files import limits
 from recsys_assets.ingest.log import Log
-from recsys_assets.privacy import mask
+from recsys_assets.ingest.sheets.dates import today
+from recsys_assets.privacy import mask, mask_user
 from recsys_assets.settings import Settings
 
 USUAL_WEEKS = 8
@@ -19,7 +19,7 @@ SAMPLE_LINES = 200_000
 def refuse_huge_user(log: Log) -> None:
     purchases = log.users["purchases"].to_numpy()
     if purchases.max(initial=0) > limits.PURCHASES_PER_USER:
-        user_id = mask(log.users["user_id"][int(purchases.argmax())].as_py())
+        user_id = mask_user(log.users["user_id"][int(purchases.argmax())].as_py())
         raise InputError(
             f"User {user_id} has {purchases.max():,} purchases; the limit is "
             f"{limits.PURCHASES_PER_USER:,}. If that id stands for all guests, leave it blank."
@@ -72,6 +72,8 @@ def volume_warnings(log: Log) -> list[str]:
 def fee_notes(log: Log) -> list[str]:
     """Judged on the last rows of the log, which spares a sort of all of it."""
     keys = [name for name in ("user", "day", "order", "order_number") if name in log.lines]
+    if not log.facts.users and "order" not in keys:
+        return []  # whole days would pass for orders
     recent = {name: log.lines[name][-SAMPLE_LINES:] for name in (*keys, "item")}
     rows = segments.order_by(*recent.values())
     orders = segments.is_first(*(recent[name][rows] for name in keys)).sum()

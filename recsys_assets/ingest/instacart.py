@@ -9,20 +9,24 @@ from recsys_assets.compute.arrow import take_or_null, to_mask
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.errors import InputError
 from recsys_assets.facts import Facts
-from recsys_assets.ingest import attributes
-from recsys_assets.ingest.dated.building import require_purchases
-from recsys_assets.ingest.dated.lines import concatenate
-from recsys_assets.ingest.files.cache import SheetCache
-from recsys_assets.ingest.files.ids import EXCLUDED
-from recsys_assets.ingest.files.raw_files import stem
-from recsys_assets.ingest.files.roles import FileKind
-from recsys_assets.ingest.files.sheet import Sheet, unite
-from recsys_assets.ingest.log import Log, Rows, occurs
-from recsys_assets.ingest.numbers import read_numbers
+from recsys_assets.ingest.catalogue import Catalogue
+from recsys_assets.ingest.columns import doubts
+from recsys_assets.ingest.columns.kinds import Kind
+from recsys_assets.ingest.files import names
+from recsys_assets.ingest.files.raw_file import RawFile
+from recsys_assets.ingest.files.raw_files import RawFiles, use_chosen
+from recsys_assets.ingest.log import Log, Rows, concatenate, occurs, require_purchases
+from recsys_assets.ingest.parsing.cache import SheetCache
+from recsys_assets.ingest.parsing.parse import headings, read_columns, require_readable
+from recsys_assets.ingest.profiles import user_table
+from recsys_assets.ingest.sheets.ids import EXCLUDED
+from recsys_assets.ingest.sheets.numbers import read_numbers
+from recsys_assets.ingest.sheets.sheet import Sheet, unite
+from recsys_assets.settings import Settings
 
 
-def _kind(label: str, **names: str) -> FileKind:
-    return FileKind(label, names, tuple(names))
+def _kind(label: str, **columns: str) -> Kind:
+    return Kind(label, columns)
 
 
 LINES = _kind("purchases", order="order_id", item="product_id", position="add_to_cart_order")
@@ -37,8 +41,8 @@ FILES = {
         hour="order_hour_of_day",
         gap="days_since_prior_order",
     ),
-    "order_products__prior": LINES,
-    "order_products__train": LINES,
+    "order_products_prior": LINES,
+    "order_products_train": LINES,
     "products": _kind(
         "item attributes",
         item="product_id",
@@ -52,9 +56,15 @@ FILES = {
 RANGES = {"number": (1, 10**6), "dow": (0, 6), "hour": (0, 23), "gap": (0, 10**5)}
 
 
+def is_in(raw: RawFiles) -> bool:
+    titles = {names.title(file.name) for file in raw.tables}
+    has_lines = not titles.isdisjoint(name for name, kind in FILES.items() if kind is LINES)
+    return has_lines or {"orders", "aisles", "departments"} <= titles
+
+
 def read_instacart(cache: SheetCache) -> Log:
     sheets, facts = _load(cache)
-    baskets = [sheets["order_products__prior"], sheets["order_products__train"]]
+    baskets = [sheets["order_products_prior"], sheets["order_products_train"]]
     user_ids, orders = _read_orders(sheets["orders"])
     order_ids = sheets["orders"].text("order").take(orders.pop("row"))
     item_ids, places = unite([sheet.values["item"] for sheet in baskets])
@@ -78,42 +88,52 @@ def read_instacart(cache: SheetCache) -> Log:
     target_ids = take_or_null(
         order_ids, np.where(orders["is_target"], np.arange(len(order_ids)), -1)
     )
-    items = _item_table(item_ids.filter(sold), sheets, rows)
-    facts.warn(
-        "catalogue_matches",
-        attributes.catalogue_warnings(item_ids.filter(sold), [sheets["products"]]),
-    )
+    catalogue = Catalogue([sheets["products"]], item_ids.filter(sold), np.ones(sold.sum(), bool))
+    items = _item_table(catalogue, sheets)
+    facts.warn("catalogue_matches", catalogue.warnings())
     if not orders["is_target"].any():
         facts.warn(
             "files_usable", ["orders.csv has no order with eval_set 'test', so none is predicted."]
         )
-    users = attributes.user_table(user_ids, [])
+    users = user_table(user_ids, [])
     return Log(lines, users, items, facts, pa.table(orders | {"order_id": target_ids}))
 
 
 def _load(cache: SheetCache) -> tuple[dict[str, Sheet], Facts]:
-    raw = cache.raw
-    candidates = raw.by_purpose["log"] + raw.by_purpose["items"]
-    paths = {stem(path): path for path in candidates}
-    if missing := [f"{name}.csv" for name in FILES if name not in paths]:
+    raw, settings = cache.raw, cache.settings
+    tables = [file for file in raw.tables if use_chosen(file.name, settings.files) != "ignore"]
+    files = {names.title(file.name): file for file in tables}
+    if missing := [
+        name.replace("products_", "products__") + ".csv" for name in FILES if name not in files
+    ]:
         raise InputError(f"{raw.folder.raw} has Instacart's layout but lacks {', '.join(missing)}.")
-    if cache.settings.as_of:
+    if settings.as_of:
         raise InputError("The setting as_of needs dates, and Instacart's layout has none.")
-    loaded = cache.load(*((paths[name], kind) for name, kind in FILES.items()))
+    loaded = cache.load(used := [files[name] for name in FILES])
     sheets = {name: found[0] for name, found in zip(FILES, loaded, strict=True)}
-    unused = sorted(set(candidates) - {paths[name] for name in FILES})
-    return sheets, Facts(
-        layout="Instacart",
-        has_dates=False,
-        has_hours=True,
-        basket_shape="kaggle",
-        files=[sheet.facts(FILES[name].label) for name, sheet in sheets.items()],
-        concerns={
-            "files_usable": [
-                f"{raw.name(path)} is not one of Instacart's files." for path in unused
-            ]
-        },
-    )
+    facts = Facts(layout="Instacart", has_dates=False, has_hours=True, basket_shape="kaggle")
+    facts.files = [sheet.facts() for sheet in sheets.values()]
+    others = [
+        file
+        for file in tables
+        if file not in used and names.title(file.name) != "sample_submission"
+    ]
+    for file in others:
+        require_readable(file)
+    facts.warn("files_usable", [f"{file.name} is not one of Instacart's files." for file in others])
+    return sheets, facts
+
+
+def parse_own_file(file: RawFile, settings: Settings) -> list[Sheet]:
+    kind = FILES[names.title(file.name)]
+    with headings(file, settings) as (heading, *_):
+        found = {role: heading.named(name) for role, name in kind.names.items()}
+        if missing := [kind.names[role] for role in found if not found[role]]:
+            raise InputError(
+                f"{file.name} has no column {' or '.join(missing)}. "
+                f"{doubts.list_columns(heading.grid)}"
+            )
+        return [read_columns(heading.grid, kind, heading.slots(found), settings)]
 
 
 def _whole_numbers(sheet: Sheet, role: str, among: Array) -> Array:
@@ -130,20 +150,20 @@ def _read_orders(sheet: Sheet) -> tuple[pa.Array, Columns]:
     """The orders by user and number, each with its `row` in the file."""
     ids = sheet.values["user"]
     user_ids, (place,) = unite([pc.if_else(pc.equal(ids, EXCLUDED), "", ids)])
-    filled = ~sheet.flags("order", [""])[sheet.codes("order")]
+    filled = ~sheet.flags("order", [""])[sheet.codes["order"]]
     sheet.refuse("user", sheet.flags("user", [""]), "is blank. Every order needs a user.", filled)
-    repeated = np.bincount(sheet.codes("order"), minlength=len(sheet.values["order"])) > 1
+    repeated = np.bincount(sheet.codes["order"], minlength=len(sheet.values["order"])) > 1
     sheet.refuse("order", repeated, "is listed more than once.", filled)
     known = ("prior", "train", "test")
     sheet.refuse("part", ~sheet.flags("part", known), "is not prior, train or test.", filled)
     columns = {role: _whole_numbers(sheet, role, filled) for role in RANGES}
-    user = place[sheet.codes("user")]
+    user = place[sheet.codes["user"]]
     row = np.flatnonzero(user >= 0)
     row = row[segments.order_by(user[row], columns["number"][row])]
     starts = segments.run_starts(user[row])
     number = segments.positions(starts) + 1
     elapsed = np.cumsum(columns["gap"][row])
-    is_target = sheet.flags("part", ["test"])[sheet.codes("part")][row]
+    is_target = sheet.flags("part", ["test"])[sheet.codes["part"]][row]
     early = np.zeros(sheet.rows, bool)
     early[row[:-1]] = is_target[:-1] & (number[1:] > 1)
     sheet.refuse(
@@ -170,11 +190,11 @@ def _read_lines(sheet: Sheet, items: Array, order_ids: pa.Array, all_orders: She
     return {"item": item, "order": sheet.per_row("order", order), "position": position}
 
 
-def _item_table(ids: pa.Array, sheets: dict[str, Sheet], rows: Rows) -> pa.Table:
-    items = attributes.item_table(ids, rows, {}, [sheets["products"]])
+def _item_table(catalogue: Catalogue, sheets: dict[str, Sheet]) -> pa.Table:
+    items = catalogue.table()
     columns = dict(zip(items.column_names, items.columns, strict=True))
     columns["item_name"] = pc.replace_substring(items["item_name"], '\\"', '"')
     for role, file in (("category", "aisles"), ("department", "departments")):
-        names = attributes.cells_of(sheets[file], "key", items[role], "name")
-        columns[role] = pc.coalesce(names, items[role])
-    return pa.table(columns | {"listable": np.ones(len(ids), bool)})
+        spelled = sheets[file].text("name").take(pc.index_in(items[role], sheets[file].text("key")))
+        columns[role] = pc.coalesce(spelled, items[role])
+    return pa.table(columns | {"listable": catalogue.has_id})

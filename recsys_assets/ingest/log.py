@@ -1,5 +1,6 @@
 """What every layout is read into, before it is cut into shards."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,12 @@ import pyarrow as pa
 
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.errors import InputError
 from recsys_assets.facts import Facts
+from recsys_assets.ingest.systems.system import Status
+
+# What a column holds for a file that lacks it; -1 for the coded ones.
+DEFAULTS = {"second": 0, "units": 1, "price": np.nan, "status": Status.SALE}
 
 
 @dataclass
@@ -34,6 +40,10 @@ class Rows:
     def __contains__(self, name: str) -> bool:
         return name in self.columns
 
+    def get(self, name: str, otherwise: int = -1) -> Array:
+        """A column that not every log has. Its stand-in takes no memory."""
+        return self[name] if name in self else np.broadcast_to(np.int8(otherwise), len(self))
+
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
@@ -49,6 +59,27 @@ class Rows:
         if not keep.all():
             numbers = np.append(np.cumsum(keep, dtype=np.int32) - 1, np.int32(-1))
             self.columns[name] = segments.look_up(numbers, self.columns[name])
+
+
+def concatenate(parts: Sequence[Columns]) -> Columns:
+    """Empties the parts as it goes, so that the log is never held twice."""
+    sizes = [len(next(iter(part.values()))) for part in parts]
+    kinds = {name: column.dtype for part in parts for name, column in part.items()}
+    united = {}
+    for name, kind in kinds.items():
+        pieces = [
+            part.pop(name) if name in part else np.full(size, DEFAULTS.get(name, -1), kind)
+            for part, size in zip(parts, sizes, strict=True)
+        ]
+        united[name] = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+    return united
+
+
+def require_purchases(rows: Rows, facts: Facts) -> None:
+    if not len(rows):
+        reasons = "".join(f" {count:,} left out: {why}." for why, count in facts.left_out.items())
+        names = ", ".join(file.name for file in facts.files[:5])
+        raise InputError(f"There are no purchases in {names}.{reasons} Export the orders again.")
 
 
 def occurs(codes: Array, size: int) -> Array:

@@ -1,37 +1,49 @@
 """Reads raw/ in whichever layout it has, or data frames in its place."""
 
+from contextlib import suppress
+
 import pandas as pd
 
 from recsys_assets.compute.kernel import loading_meanwhile
+from recsys_assets.errors import InputError
 from recsys_assets.facts import Facts
-from recsys_assets.ingest import assemble, guards
-from recsys_assets.ingest.dated import gathering
-from recsys_assets.ingest.dated.building import Sources, read_dated_log
-from recsys_assets.ingest.dated.dates import read_dates
-from recsys_assets.ingest.dated.snapshots import Export
-from recsys_assets.ingest.files import roles
-from recsys_assets.ingest.files.cache import SheetCache
+from recsys_assets.ingest import assemble, guards, instacart
+from recsys_assets.ingest.columns import kinds
+from recsys_assets.ingest.columns.heading import Heading
+from recsys_assets.ingest.dated.building import read_dated_log
+from recsys_assets.ingest.dated.gathering import Gathering
 from recsys_assets.ingest.files.formats import frame_grid
-from recsys_assets.ingest.files.parse import parse_grid
-from recsys_assets.ingest.files.sheet import Sheet
-from recsys_assets.ingest.instacart import read_instacart
+from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.ingest.log import Log
+from recsys_assets.ingest.parsing.cache import SheetCache
+from recsys_assets.ingest.parsing.exclusions import Exclusions
+from recsys_assets.ingest.parsing.parse import chosen_columns, parse_file, parse_table
 from recsys_assets.settings import Settings
+from recsys_assets.storage.folder import Folder
+
+
+def open_cache(folder: Folder, settings: Settings) -> SheetCache:
+    raw = RawFiles(folder)
+    return SheetCache(
+        raw, settings, instacart.parse_own_file if instacart.is_in(raw) else parse_file
+    )
+
+
+def find_excluded(folder: Folder, settings: Settings) -> Exclusions:
+    """With their other ids, as far as raw/ can be read. Ingest will report what cannot."""
+    cache = open_cache(folder, settings)
+    if cache.exclusions and not instacart.is_in(cache.raw):
+        with suppress(InputError):
+            Gathering(cache).load()
+    return cache.exclusions
 
 
 def read_log(cache: SheetCache) -> Log:
     with loading_meanwhile():
-        if cache.raw.is_instacart:
-            log = read_instacart(cache)
-        else:
-            log = read_dated_log(*gathering.gather(cache), cache.settings)
-    log.facts.warn("files_usable", cache.raw.warnings())
-    if len(cache.excluded) and "excluded user" not in log.facts.left_out:
-        log.facts.notes.append(
-            f"None of the {len(cache.excluded):,} excluded ids has a purchase. If that is a "
-            "surprise, check that they are of the kind in the log's user column."
-        )
-    log.facts.exclusions = cache.raw.fingerprint("excluded_users")
+        is_instacart = instacart.is_in(cache.raw)
+        log = instacart.read_instacart(cache) if is_instacart else Gathering(cache).read_log()
+    log.facts.notes += cache.exclusions.notes()
+    log.facts.exclusions = cache.raw.fingerprint(cache.raw.excluded_users)
     return _inspect(log)
 
 
@@ -41,14 +53,17 @@ def read_frames(
     users: pd.DataFrame | None,
     settings: Settings,
 ) -> Log:
-    def sheets(frame: pd.DataFrame | None, name: str, kind: roles.FileKind) -> list[Sheet]:
-        return [] if frame is None else [parse_grid(frame_grid(frame, name), kind, settings)]
-
-    logs, profiles = sheets(purchases, "purchases", roles.LOG), sheets(users, "users", roles.USERS)
-    exports = list(map(Export, logs, read_dates(logs, settings)))
-    sources = Sources(exports, sheets(items, "items", roles.ITEMS), profiles, profiles)
-    facts = Facts(layout="data frame", files=[logs[0].facts(roles.LOG.label)])
-    return _inspect(read_dated_log(sources, facts, settings))
+    frames = {"purchases": purchases, "items": items, "users": users}
+    sheets = [
+        parse_table(
+            Heading(frame_grid(frame, name), chosen_columns(settings)),
+            kinds.BY_WORD[name],
+            settings,
+        )
+        for name, frame in frames.items()
+        if frame is not None
+    ]
+    return _inspect(read_dated_log(sheets, Facts(layout="data frame"), settings)[0])
 
 
 def _inspect(log: Log) -> Log:

@@ -6,18 +6,15 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_assets.compute.kernel import Columns
-from recsys_assets.errors import InputError
 from recsys_assets.facts import Facts
 from recsys_assets.ingest import assemble, guards
-from recsys_assets.ingest.attributes import cells_of
 from recsys_assets.ingest.availability import unavailable_items
-from recsys_assets.ingest.dated.dates import today
-from recsys_assets.ingest.files import roles
-from recsys_assets.ingest.files.cache import SheetCache
-from recsys_assets.ingest.files.listings import read_listings
-from recsys_assets.ingest.files.parse import parse_file
+from recsys_assets.ingest.details import detail_cells
 from recsys_assets.ingest.files.raw_files import RawFiles
-from recsys_assets.ingest.reading import read_log
+from recsys_assets.ingest.parsing.listings import UNAVAILABLE, read_listings
+from recsys_assets.ingest.parsing.parse import PARSE_SETTINGS
+from recsys_assets.ingest.reading import open_cache, read_log
+from recsys_assets.ingest.sheets.dates import today
 from recsys_assets.settings import Settings
 from recsys_assets.steps.parameters import Only
 from recsys_assets.steps.step import PerShard, step
@@ -25,30 +22,34 @@ from recsys_assets.storage import tables as t
 from recsys_assets.storage.folder import Folder, digest_of
 from recsys_assets.storage.store import stored_facts
 
-FileSettings = Annotated[Settings, Only("columns", "encoding")]
+FileSettings = Annotated[Settings, Only(*PARSE_SETTINGS)]
 LogSettings = Annotated[
     Settings,
     Only(
-        "columns", "encoding", "as_of", "date_order", "decimal", "timezone", "ignore_items",
+        *PARSE_SETTINGS, "as_of", "date_order", "overlap", "ignore_items", "sale_statuses",
         "void_statuses", "min_buyers", "shards", "allow_shrink",
     ),
 ]  # fmt: skip
+# For runs in memory: what the step `unavailable` gives without any rule.
+ALL_AVAILABLE: tuple[dict, dict] = ({"item": []}, {"note": []})
 
 
 def _log_files(folder: Folder, settings: Settings, facts: Facts | None) -> str:
     """Rows dated after today are left out, so while there are any, a new day is a change too."""
     seen_until = min(today(settings), facts.latest_raw_day) if facts else None
-    return digest_of(RawFiles(folder).fingerprint(*RawFiles.LOG_PURPOSES), seen_until)
+    raw = RawFiles(folder)
+    return digest_of(raw.fingerprint(raw.of_log), seen_until)
 
 
 def _unavailable_files(folder: Folder, settings: Settings, facts: Facts | None) -> str:
-    return RawFiles(folder).fingerprint("unavailable")
+    raw = RawFiles(folder)
+    return raw.fingerprint(raw.unavailable)
 
 
 @step(t.PURCHASES, t.ORDERS, t.USERS, t.ITEMS, t.FACTS, fingerprint=_log_files)
 def ingest(*, settings: LogSettings, folder: Folder) -> tuple[PerShard, pa.Table, pa.Table]:
     """Reads raw/, parsing only new and changed files, and leaves out what is no purchase."""
-    log = read_log(cache := SheetCache(RawFiles(folder), settings))
+    log = read_log(cache := open_cache(folder, settings))
     if not settings.allow_shrink:
         guards.refuse_shrunken(log.facts, stored_facts(folder))
     cache.prune()
@@ -63,27 +64,28 @@ def unavailable(
     settings: FileSettings,
     folder: Folder,
 ) -> tuple[Columns, dict]:
-    """The items in raw/unavailable.csv, and those that Shopify's products export has as archived
-    or draft. No model depends on it."""
-    return unavailable_items(items, read_listings(RawFiles(folder), "unavailable", settings), facts)
+    """The items in raw/unavailable.csv, and those that a shop system's products export has as
+    not on sale. No model depends on it."""
+    listings = read_listings(RawFiles(folder).unavailable, UNAVAILABLE, settings)
+    return unavailable_items(items, listings, facts)
 
 
 @step(t.ITEM_DETAILS)
 def item_details(
-    items: pa.Table, *, wide_columns: tuple[str, ...], settings: FileSettings, folder: Folder
+    items: pa.Table,
+    facts: Facts,
+    *,
+    wide_columns: tuple[str, ...],
+    settings: FileSettings,
+    folder: Folder,
 ) -> pa.Table:
     """The item columns that the setting `wide_columns` passes through to the wide export."""
-    raw, parts = RawFiles(folder), [t.ITEM_DETAILS.empty()]
+    parts = [t.ITEM_DETAILS.empty()]
     for column in dict.fromkeys(wide_columns):
         if column in items.column_names:
             value = items[column].cast(pa.string())
-        elif paths := raw.by_purpose["items"]:
-            names = {"item": roles.ITEMS.names["item"], column: roles.plain(column)}
-            kind = roles.FileKind("", names | {"family": "handle"}, ("item", column))
-            sheet = parse_file(paths[0], raw.name(paths[0]), kind, settings)[0]
-            value = cells_of(sheet, "item", items["item_id"], column)
         else:
-            raise InputError(f"wide_columns names '{column}', but raw/ has no items file.")
+            value = detail_cells(column, items, facts, RawFiles(folder), settings)
         cells = {"item": items["item"], "column": np.full(len(items), column), "value": value}
         parts.append(t.ITEM_DETAILS.conform(cells))
     return pa.concat_tables(parts).sort_by("item")

@@ -49,16 +49,17 @@ class Truth:
 
 
 def average_precision(lists: Columns, truth: Truth) -> Array:
-    hits = truth.hits(lists)
+    """Of each list's first twelve items."""
+    hits = truth.hits(rows_of(lists, lists["rank"] <= LIST_LENGTH))
     so_far = segments.positions(segments.run_starts(hits["user"])) + 1
     return ratio(
         truth.per_user(hits["user"], so_far / hits["rank"]), np.minimum(truth.sizes, LIST_LENGTH)
     )
 
 
-def ndcg(lists: Columns, truth: Truth) -> Array:
-    hits, gain = truth.hits(lists), 1 / np.log2(np.arange(LIST_LENGTH) + 2)
-    ideal = np.append(0, np.cumsum(gain))[np.minimum(truth.sizes, LIST_LENGTH)]
+def ndcg(lists: Columns, truth: Truth, length: int = LIST_LENGTH) -> Array:
+    hits, gain = truth.hits(lists), 1 / np.log2(np.arange(length) + 2)
+    ideal = np.append(0, np.cumsum(gain))[np.minimum(truth.sizes, length)]
     return ratio(truth.per_user(hits["user"], gain[hits["rank"] - 1]), ideal)
 
 

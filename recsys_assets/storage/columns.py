@@ -32,6 +32,7 @@ COLUMNS = {
     "hour": Column(SMALL, "The hour of the day; -1 if unknown."),
     "is_target": Column(pa.bool_(), "Whether this is the next order, whose basket is unknown."),
     "purchases": Column(INT, "Rows of the log."),
+    "orders": Column(INT, "Orders that hold the item. Without order ids, a day's guests are one."),
     "units": Column(FLOAT, "Units bought, after returns."),
     "price": Column(FLOAT, "The price of one unit, if known."),
     "priced": Column(INT, "Purchases that have a price."),

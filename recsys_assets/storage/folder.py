@@ -4,9 +4,11 @@ import hashlib
 import json
 import os
 import shutil
+import stat
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ import xxhash
 from filelock import FileLock, Timeout
 
 from recsys_assets.errors import InputError
+from recsys_assets.settings import valid_settings
+from recsys_assets.storage import access
 
 FORMAT_VERSION = 1
 ENVIRONMENT_VARIABLE = "RECSYS_DATA_DIR"
@@ -44,7 +48,10 @@ class Folder:
         self.exports = self.path / "exports"
         self.cache = self.path / "cache"
         self.scratch = self.path / "scratch"
-        self.dagster_home = self.path / "dagster"
+
+    @cached_property
+    def dagster_home(self) -> Path:
+        return self.path / Path(valid_settings(self.path).history or "dagster").expanduser()
 
     @contextmanager
     def locked(self, on_wait: Callable[[str], Any] = lambda message: None) -> Iterator[None]:
@@ -60,10 +67,28 @@ class Folder:
             if lock.lock_counter == 1:
                 self.check_format()
                 shutil.rmtree(self.scratch, ignore_errors=True)
+                self._keep_private()
                 self.write_record(self.path / "format.json", {"format_version": FORMAT_VERSION})
             yield
         finally:
+            if lock.lock_counter == 1 and self.scratch.is_dir():
+                self._keep_private()  # Dagster makes its files by itself
             lock.release()
+
+    def closed_bits(self) -> int:
+        """The permissions that raw/ withholds. scratch/ is made anew in each run, without them."""
+        if not self.scratch.is_dir():
+            self.scratch.mkdir(parents=True, exist_ok=True)
+            made = self.scratch.stat()
+            self.scratch.chmod((made.st_mode | 0o055) & ~access.closed_bits(self.raw, made.st_gid))
+        mode = self.scratch.stat().st_mode
+        return sum(bits for bits in (stat.S_IRWXG, stat.S_IRWXO) if not mode & bits)
+
+    def _keep_private(self) -> None:
+        closed = self.closed_bits()
+        derived = (self.cache, self.assets, self.exports, self.dagster_home)
+        for path in (*derived, self.path / ".lock", self.path / "format.json"):
+            access.close(path, closed)
 
     def require_raw(self) -> None:
         if not self.raw.is_dir():
@@ -81,7 +106,7 @@ class Folder:
             )
 
     def scratch_file(self) -> Path:
-        self.scratch.mkdir(exist_ok=True)
+        self.closed_bits()  # which makes the folder
         return self.scratch / uuid.uuid4().hex
 
     @contextmanager
@@ -90,11 +115,15 @@ class Folder:
 
         `durable` also survives a power cut. Assets do without, since their receipts reveal damage.
         """
-        target.parent.mkdir(parents=True, exist_ok=True)
+        closed = self.closed_bits()
+        for parent in reversed(target.relative_to(self.path).parents):
+            (self.path / parent).mkdir(0o777 & ~closed, exist_ok=True)
         # Beside the target, since exports/ may be a mount; one name, so that kills leave one file.
         draft = target.with_name(f".{target.name}.draft") if durable else self.scratch_file()
         try:
+            draft.touch(0o666 & ~closed)
             yield draft
+            access.close(draft, closed)
             if durable:
                 with draft.open("r+b") as file:
                     os.fsync(file.fileno())

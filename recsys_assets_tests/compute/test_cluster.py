@@ -23,7 +23,7 @@ class Cluster:
         )
         wait_until(lambda: is_listening(port))
 
-    def add_worker(self, preload="import recsys_assets.goals"):
+    def add_worker(self, preload="import recsys_assets.goals", options=()):
         self.logs.append(log := self.folder / f"worker{len(self.logs)}.log")
         (script := log.with_suffix(".py")).write_text(preload)
         command = [
@@ -34,6 +34,7 @@ class Cluster:
             "--no-nanny",
             f"--preload={script}",
             *LOCAL,
+            *options,
         ]
         worker = self.stack.enter_context(running(command, log, cwd=self.folder))
         wait_until(lambda: "Registered to" in log.read_text())
@@ -113,3 +114,9 @@ def test_unfit_clusters_are_refused_before_any_work(cluster, shop, log, impatien
 def test_a_frozen_worker_is_an_error_and_no_hang(cluster, shop, log, impatient):
     cluster.add_worker().send_signal(signal.SIGSTOP)
     assert "does not answer" in shop.put({"log.csv": log}).refusal(scheduler=cluster.address)
+
+
+def test_a_worker_that_pauses_for_memory_is_an_error_and_no_hang(cluster, shop, log, impatient):
+    cluster.add_worker(options=["--memory-limit=100MB"])
+    message = shop.put({"log.csv": log}).refusal("trending", scheduler=cluster.address)
+    assert "paused for lack of memory" in message

@@ -1,12 +1,14 @@
 """The faults that real exports have, each taken through `recsys run`."""
 
 from datetime import date, timedelta
+from functools import wraps
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from recsys_assets.ingest.files import cache
+from recsys_assets.goals import GOALS
+from recsys_assets.ingest import reading
 from recsys_assets_tests.shops import grocery_log, log_of
 
 SHOPIFY = (
@@ -24,13 +26,14 @@ def shopify(order, email, status, item, when=f"{DAY} 10:00:00 -0500", sku=None, 
 
 @pytest.fixture
 def parsed(monkeypatch):
-    names, parse_file = [], cache.parse_file
+    names, parse_file = [], reading.parse_file
 
-    def spy(path, name, *rest):
-        names.append(name)
-        return parse_file(path, name, *rest)
+    @wraps(parse_file)
+    def spy(file, settings):
+        names.append(file.name)
+        return parse_file(file, settings)
 
-    monkeypatch.setattr(cache, "parse_file", spy)
+    monkeypatch.setattr(reading, "parse_file", spy)
     return names
 
 
@@ -184,7 +187,7 @@ def test_superseded_nightly_dumps_are_not_loaded_again(new_shop, parsed):
     days = sorted(set(log["date"]))[-91:]
     shop = new_shop({f"dump {day}.csv": log[log["date"] <= day] for day in days[:-1]})
     shop.run("trending")
-    assert len(list(shop.folder.cache.glob("*/"))) == 1
+    assert len(list(shop.folder.cache.glob("*.arrow"))) == 1
     parsed.clear()
     shop.put({"newest.csv": log}).run("trending")
     assert parsed == ["newest.csv"]
@@ -277,7 +280,7 @@ def test_thin_data_gets_a_stated_simple_method(shop, log, case):
 def test_purchases_after_as_of_change_nothing(rerun, finished, log):
     late = grocery_log(users=200, days=14, items=90, seed=1)[:1000]
     late = late.assign(date=late["date"].str.replace("-01-", "-06-"), item_name="Renamed")
-    rerun.put({"sales.csv": pd.concat([log, late])}).run(as_of=log["date"].max())
+    rerun.put({"sales.csv": pd.concat([log, late])}).run(*GOALS, as_of=log["date"].max())
     assert rerun.exported() == finished.exported()
     assert rerun.asset("user_item_features").equals(finished.asset("user_item_features"))
 
@@ -300,6 +303,8 @@ def test_purchases_after_as_of_change_nothing(rerun, finished, log):
         ({"more.csv.gz": "not gzip"}, {}, ["more.csv.gz cannot be read"]),
         ({}, {"topk": 3}, ["'topk'", "top_k"]),
         ({}, {"top_k": 0}, ["top_k", "greater"]),
+        ({}, {"encoding": "hex"}, ["encoding", "cp1251"]),
+        ({}, {"decay_a": "1e300"}, ["decay_a", "less"]),
         ({}, {"shards": 3}, ["recsys.toml"]),
         ({}, {"columns.user": "Buyer"}, ["sales.csv", "'Buyer'"]),
     ],

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recsys_assets.ingest.files import coding
-from recsys_assets.ingest.files.sheet import unite
+from recsys_assets.ingest.sheets import coding
+from recsys_assets.ingest.sheets.sheet import unite
 
 
 @pytest.mark.parametrize("kind", [pa.string(), pa.string_view()])

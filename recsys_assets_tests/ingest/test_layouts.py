@@ -77,7 +77,7 @@ def test_cron_can_be_told_to_fail_on_old_data_and_on_warnings(rerun, log):
     before = rerun.exported()
     assert "max_age_days is 30" in rerun.refusal(max_age_days=30)
     last_week = log["date"] > "2024-05-12"
-    rerun.put({"sales.csv": pd.concat([log[~last_week], log[-5:]])})
+    rerun.put({"sales.csv": pd.concat([log[~last_week], log[last_week][::10]])})
     assert "Volume fell" in rerun.refusal("trending", fail_on_warnings="true")
     assert rerun.exported() == before
     rerun.run("trending")
@@ -87,5 +87,7 @@ def test_cron_can_be_told_to_fail_on_old_data_and_on_warnings(rerun, log):
 def test_a_row_dated_tomorrow_counts_once_tomorrow_has_come(shop, monkeypatch):
     shop.put({"log.csv": log_of(("2024-03-09", "u", "a"), ("2024-03-10", "u", "b"))})
     for today, purchases in ((19791, 1), (19792, 2)):
-        monkeypatch.setattr("recsys_assets.ingest.dated.dates.to_day", lambda _, today=today: today)
+        monkeypatch.setattr(
+            "recsys_assets.ingest.sheets.dates.to_day", lambda _, today=today: today
+        )
         assert f"Read: {purchases} purchases" in shop.run("trending")

@@ -64,7 +64,7 @@ def test_only_what_is_withdrawn_everywhere_is_barred_and_the_api_agrees(shop):
         PRODUCTS.format("Vendor,Product Type") + "copy,Copy,,,M,,draft\nold,Old tea,,,,,archived\n"
     )
     output = shop.put({"orders.csv": orders, "products.csv": products}).run("trending")
-    assert "3 archived or draft item(s)" in output
+    assert "3 item(s) are withdrawn" in output
     assert shop.lists() == {"a@example.com": ["C", "K1", "K2", "M"]}
     assert "Coffee" in set(shop.asset("items")["category"])
     log, items = (pd.read_csv(io.StringIO(text)) for text in (orders, products))

@@ -5,8 +5,10 @@ from typing import Annotated
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recsys_assets.compute.kernel import Columns
 from recsys_assets.deliver.exports.export import Csv, csv_export
 from recsys_assets.facts import Facts, to_date
+from recsys_assets.methods.demand.calendar import Calendar
 from recsys_assets.steps.parameters import Only
 
 
@@ -28,8 +30,15 @@ def forecast(
     return pa.table(columns).sort_by([("expected_units", "descending")])
 
 
-def method(demand: Annotated[pa.Table, Only("method")]) -> tuple[str, str]:
-    return demand["method"][0].as_py(), ""
+def method(
+    demand: Annotated[pa.Table, Only("method")],
+    daily_sales: Annotated[Columns, Only("day", "purchases")],
+    facts: Facts,
+) -> tuple[str, str]:
+    gaps = Calendar.of(daily_sales, facts.last_day).gaps()
+    spans = [f"{to_date(start)} to {to_date(end)}" for start, end in gaps if end - start >= 6]
+    note = f"Nothing sold from {', or from '.join(spans[-3:])}. Demand counts as unknown there."
+    return demand["method"][0].as_py(), note if spans else ""
 
 
 EXPORT = csv_export("demand_export", Csv("demand.csv", forecast, method))

@@ -11,7 +11,7 @@ from recsys_assets.deliver.exports.files import write_text
 from recsys_assets.facts import Facts
 from recsys_assets.storage import parquet
 from recsys_assets.storage.folder import Folder
-from recsys_assets.storage.store import asset_path, stored_rows
+from recsys_assets.storage.store import FolderStore, asset_path, stored_rows
 from recsys_assets.storage.table import Table
 
 Entries = dict[str, dict[str, Any]]  # by file name
@@ -24,13 +24,18 @@ class Entry(NamedTuple):
 
 
 def export_table(name: str) -> Table:
-    assert name.endswith("_export"), "the manifest finds the exports' assets by that ending"
-    return Table(name, "One file in exports/.", (), ("file", "json"))
+    table = Table(name, "One file in exports/.", (), ("file", "json"))
+    assert is_export(table), "the manifest finds the exports' assets by their ending"
+    return table
+
+
+def is_export(table: Table) -> bool:
+    return table.name.endswith("_export")
 
 
 def record_export(folder: Folder, asset: str, files: Mapping[str, Entry], facts: Facts) -> pa.Table:
-    """Enter the files in the manifest, and remove those that the export no longer writes.
-    Returns its own table."""
+    """The export's own table, from which the manifest is made. Removes the files that the export
+    no longer writes."""
     for name in entries_of(folder, export_table(asset)).keys() - files.keys():
         (folder.exports / name).unlink()
     entries = {
@@ -43,7 +48,6 @@ def record_export(folder: Folder, asset: str, files: Mapping[str, Entry], facts:
         }
         for name, (rows, method, note) in files.items()
     }
-    write_manifest(folder, {asset: entries})
     return _as_table(entries)
 
 
@@ -61,9 +65,16 @@ def entries_of(folder: Folder, table: Table) -> Entries:
     return {row["file"].removeprefix("exports/"): json.loads(row["json"]) for row in rows}
 
 
-def write_manifest(folder: Folder, unstored: Mapping[str, Entries] | None = None) -> None:
-    by_asset = sorted({**stored_entries(folder), **(unstored or {})}.items())
-    exports = {name: entry for _, entries in by_asset for name, entry in entries.items()}
+def write_manifest(store: FolderStore) -> None:
+    """An export is stale if the data, a rule, a setting or the code has changed since it was
+    made."""
+    folder, exports = store.folder, Entries()
+    for asset, entries in sorted(stored_entries(folder).items()):
+        stamp = parquet.footer(asset_path(folder, export_table(asset), None)).get("stamp", "")
+        exports |= {
+            name: entry | {"stale": stamp != store.stamps.get(asset)}
+            for name, entry in entries.items()
+        }
     text = json.dumps({"version": __version__, "exports": exports}, indent=2) + "\n"
     path = folder.exports / "manifest.json"
     if not path.exists() or path.read_bytes() != text.encode():

@@ -9,7 +9,7 @@ import numpy as np
 from markupsafe import Markup
 
 from recsys_assets.compute.kernel import Array
-from recsys_assets.privacy import mask
+from recsys_assets.privacy import mask, mask_user
 
 Numbers = Sequence[float] | Array
 Format = Callable[[float], str]
@@ -26,7 +26,12 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"mask": mask, "percent": percent, "count": "{:,.0f}".format}
+    environment.filters |= {
+        "mask": mask,
+        "mask_user": mask_user,
+        "percent": percent,
+        "count": "{:,.0f}".format,
+    }
     return environment
 
 

@@ -15,14 +15,14 @@ LABELS = {
     "trending": "Trending list",
     "best sellers": "Best sellers",
     "last order": "As last order",
-    "last week": "As last week",
+    "last week": "As before",
 }
 RIVALS = {
     "decayed count": "listing each customer's own favourites",
     "trending": "the trending list",
     "best sellers": "listing the best sellers",
     "last order": "repeating the last order",
-    "last week": "repeating last week's sales",
+    "last week": "repeating the latest sales",
 }
 CARD_WIDTH = 290
 
@@ -40,13 +40,14 @@ def verdicts(metrics: dict[str, Any]) -> list[Verdict]:
     def mean(section: str, method: str, metric: str) -> float:
         return metrics[section][method][metric]["mean"]
 
-    found = []
-    if "lists" in metrics:
+    found, settings = [], metrics["settings"]
+    if metrics.get("lists", {}).get("recommend", {}).get("map@12"):
         rival = _best_simple(metrics["lists"], "map@12")
         meaning = (
-            f"Of what a customer bought in the following week, "
-            f"{mean('lists', 'recommend', 'recall'):.1%} was on their list of 12, against "
-            f"{mean('lists', rival, 'recall'):.1%} with that method."
+            f"Of what a customer bought {'for the first time ' * settings['new_items_only']}"
+            "in the following week, "
+            f"{mean('lists', 'recommend', 'recall'):.1%} was on their list of "
+            f"{settings['top_k']}, against {mean('lists', rival, 'recall'):.1%} with that method."
         )
         scale = "MAP@12: hits near the top count most. Higher is better."
         found.append(_verdict("Recommendations", metrics["lists"], "map@12", meaning, scale))
@@ -66,7 +67,8 @@ def verdicts(metrics: dict[str, Any]) -> list[Verdict]:
             if within
             else "No item was expected to sell a whole unit."
         )
-        scale = "Typical error per item, in units (RMSE). Lower is better."
+        span = f" over {settings['horizon_days']} days" * ("last week" in metrics["demand"])
+        scale = f"Typical error per item{span}, in units (RMSE). Lower is better."
         found.append(_verdict("Demand", metrics["demand"], "rmse", meaning, scale))
     return found
 

@@ -1,1 +1,1 @@
-"""A dated purchase log, from its sheets to clean rows."""
+"""The sheets of a dated log into one set of purchases."""

@@ -1,80 +1,88 @@
-"""Gathers a dated log's files from raw/, without loading again those that are wholly superseded."""
-
-from collections.abc import Iterable
-from itertools import chain
-from pathlib import Path
+"""Gathers a dated log's sheets from raw/, without loading again the files that are superseded."""
 
 from recsys_assets.compute.code import code_version
+from recsys_assets.errors import InputError
 from recsys_assets.facts import Facts, FileFacts
-from recsys_assets.ingest.dated import snapshots
-from recsys_assets.ingest.dated.building import Sources
-from recsys_assets.ingest.dated.dates import read_dates, today
-from recsys_assets.ingest.dated.snapshots import SUPERSEDED, Export
-from recsys_assets.ingest.files import roles
-from recsys_assets.ingest.files.cache import SheetCache
-from recsys_assets.ingest.files.raw_files import stem
-from recsys_assets.ingest.files.sheet import Sheet
+from recsys_assets.ingest.columns import kinds
+from recsys_assets.ingest.dated.building import read_dated_log
+from recsys_assets.ingest.dated.uniting import Superseded
+from recsys_assets.ingest.files import names
+from recsys_assets.ingest.files.raw_file import RawFile
+from recsys_assets.ingest.files.raw_files import use_chosen
+from recsys_assets.ingest.log import Log
+from recsys_assets.ingest.overlaps.resolve import SUPERSEDED
+from recsys_assets.ingest.parsing.cache import SheetCache
+from recsys_assets.ingest.sheets.sheet import Sheet
+from recsys_assets.ingest.systems import SYSTEMS
 from recsys_assets.storage.folder import digest_of, read_record
 
-EXTRAS = {"items": roles.ITEMS, "wanted_users": roles.WANTED_USERS}
+DECIDING_SETTINGS = ("date_order", "overlap", "sale_statuses", "void_statuses")
 
 
-def gather(cache: SheetCache) -> tuple[Sources, Facts]:
-    raw, settings = cache.raw, cache.settings
-    how = (code_version(__name__), settings.columns, settings.date_order, settings.timezone)
-    keys = {path: digest_of(raw.name(path), raw.digest(path), how) for path in raw.require_log()}
-    record = raw.folder.cache / "superseded.json"
-    present = set(keys.values())
-    superseded = {
-        key: entry for key, entry in read_record(record).items() if {key, *entry["by"]} <= present
-    }
+class Gathering:
+    def __init__(self, cache: SheetCache) -> None:
+        self.cache, self.record = cache, cache.folder.cache / "superseded.json"
+        uses = {file: use_chosen(file.name, cache.settings.files) for file in cache.raw.tables}
+        self.ignored = [file for file, use in uses.items() if use == "ignore"]
+        how = digest_of(
+            code_version(__name__), [getattr(cache.settings, s) for s in DECIDING_SETTINGS]
+        )
+        self.keys = {file: cache.key(file) + how for file, use in uses.items() if use != "ignore"}
+        present = set(self.keys.values())
+        # By key: the rows of a file, and the keys of the files that hold them too.
+        self.superseded = {
+            key: entry
+            for key, entry in read_record(self.record).items()
+            if {key, *entry["by"]} <= present
+        }
 
-    files = [(path, roles.LOG) for path, key in keys.items() if key not in superseded]
-    files += [(path, kind) for purpose, kind in EXTRAS.items() for path in raw.by_purpose[purpose]]
-    loaded = list(zip(files, cache.load(*files), strict=True))
-    path_of = {sheet: path for (path, _), sheets in loaded for sheet in sheets}
+    def load(self) -> dict[RawFile, list[Sheet]]:
+        files = [file for file, key in self.keys.items() if key not in self.superseded]
+        return dict(zip(files, self.cache.load(files), strict=True))
 
-    def sheets_of(wanted: roles.FileKind) -> list[Sheet]:
-        return [sheet for (_, kind), sheets in loaded if kind is wanted for sheet in sheets]
+    def read_log(self) -> Log:
+        loaded = self.load()
+        sheets = [sheet for own in loaded.values() for sheet in own]
+        self._require_purchases(sheets)
+        log, superseded = read_dated_log(sheets, self._describe(sheets), self.cache.settings)
+        if not any(sheet.use == kinds.ORDERS.label for sheet in sheets):  # or those have a say too
+            self._remember(loaded, superseded)
+        return log
 
-    logs = sheets_of(roles.LOG)
-    exports = list(map(Export, logs, read_dates(logs, settings)))
-    snapshots.resolve(exports, today(settings))
-    for path in {path_of[export.sheet] for export in exports}:
-        own = [export for export in exports if path_of[export.sheet] == path]
-        if all(export.is_wholly_superseded for export in own):
-            later = sorted(
-                {keys[path_of[by.sheet]] for export in own for by in export.superseded_by}
-            )
-            superseded[keys[path]] = {"by": later, "rows": sum(e.sheet.rows for e in own)}
-    raw.folder.write_record(record, superseded)
-    exports = [export for export in exports if not export.is_wholly_superseded]
-    needed = {raw.digest(path_of[export.sheet]) for export in exports}
-    for path in keys:
-        if raw.digest(path) not in needed:
-            cache.release(path, roles.LOG)
+    def _require_purchases(self, sheets: list[Sheet]) -> None:
+        if any(sheet.use == kinds.PURCHASES.label for sheet in sheets):
+            return
+        for sheet in sheets:
+            if sheet.lack:
+                raise InputError(sheet.lack)
+        found = "".join(f" {sheet.name}: {sheet.use}." for sheet in sheets[:10])
+        raise InputError(
+            f"There is no purchase file in {self.cache.folder.raw}. Put one there: a CSV with the "
+            "columns date, user_id and item_id, a shop's order export, "
+            f"or a competition's files.{found}"
+        )
 
-    facts = _describe(exports, keys)
-    facts.files += [s.facts(kind.label) for kind in EXTRAS.values() for s in sheets_of(kind)]
-    for path, key in keys.items():
-        if key in superseded:
-            count = superseded[key]["rows"]
-            facts.files.append(FileFacts(name=raw.name(path), use=SUPERSEDED, rows=count))
-            facts.left_out[SUPERSEDED] = facts.left_out.get(SUPERSEDED, 0) + count
-    # A customer list may have both numbers and e-mail addresses; take what the log goes by.
-    by_user = roles.USERS.preferring("user", logs[-1].columns["user"])
-    profiles = list(chain(*cache.load(*((path, by_user) for path in raw.by_purpose["users"]))))
-    facts.files += [sheet.facts(by_user.label) for sheet in profiles]
-    wanted = sheets_of(roles.WANTED_USERS)
-    if facts.list_shape == "long":  # Kaggle's customers.csv only describes; a shop's also lists
-        wanted += profiles
-    return Sources(exports, sheets_of(roles.ITEMS), profiles, wanted), facts
+    def _describe(self, sheets: list[Sheet]) -> Facts:
+        systems = {sheet.system for sheet in sheets if sheet.use == kinds.PURCHASES.label}
+        facts = Facts(layout=", ".join(sorted(name or "purchase log" for name in systems)))
+        titles = {names.title(file.name) for file in self.keys}
+        if any(name and SYSTEMS[name].kaggle_file in titles - {""} for name in systems):
+            facts.list_shape = "kaggle"
+        for file, key in self.keys.items():
+            if entry := self.superseded.get(key):
+                facts.files.append(FileFacts(name=file.name, use=SUPERSEDED, rows=entry["rows"]))
+                facts.left_out[SUPERSEDED] = facts.left_out.get(SUPERSEDED, 0) + entry["rows"]
+        facts.files += [
+            FileFacts(name=file.name, use=kinds.UNUSED.label, rows=0) for file in self.ignored
+        ]
+        return facts
 
-
-def _describe(exports: list[Export], paths: Iterable[Path]) -> Facts:
-    files = [export.sheet.facts(roles.LOG.label) for export in exports]
-    kaggle_dates = any(roles.plain(file.columns["date"]) == "tdat" for file in files)
-    if kaggle_dates and "transactions_train" in map(stem, paths):
-        return Facts(layout="H&M", list_shape="kaggle", files=files)
-    systems = sorted({export.sheet.export or "purchase log" for export in exports})
-    return Facts(layout=", ".join(systems), files=files)
+    def _remember(self, loaded: dict[RawFile, list[Sheet]], superseded: Superseded) -> None:
+        key_of = {sheet.name: self.keys[file] for file, own in loaded.items() for sheet in own}
+        for file, own in loaded.items():
+            if all(superseded.get(sheet.name) for sheet in own):
+                later = {key_of[name] for sheet in own for name in superseded[sheet.name]}
+                rows = sum(sheet.rows for sheet in own)
+                self.superseded[self.keys[file]] = {"by": sorted(later), "rows": rows}
+                self.cache.release(file)
+        self.cache.folder.write_record(self.record, self.superseded)

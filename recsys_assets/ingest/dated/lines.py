@@ -1,126 +1,120 @@
-"""Reads a dated log's sheets into one set of columns, with the ids of all files united."""
-
-from collections.abc import Sequence
+"""Reads one sheet into columns of numbers. Each is a look-up in the sheet's distinct texts."""
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_assets.compute.arrow import to_mask
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.threads import thread_map
-from recsys_assets.ingest.dated.dates import NO_DAY, read_times
-from recsys_assets.ingest.dated.snapshots import SUPERSEDED, Export
-from recsys_assets.ingest.files import roles, shopify
-from recsys_assets.ingest.files.sheet import Sheet
+from recsys_assets.errors import InputError
+from recsys_assets.ingest.columns import kinds
+from recsys_assets.ingest.columns.statuses import StatusReader
+from recsys_assets.ingest.files.delimited import TOTAL
 from recsys_assets.ingest.log import Rows
-from recsys_assets.ingest.numbers import read_numbers
-from recsys_assets.settings import Settings
+from recsys_assets.ingest.sheets.dates import NO_DAY, Moments
+from recsys_assets.ingest.sheets.sheet import Sheet
+from recsys_assets.ingest.systems.system import Status
 
-PAID, UNSTATED, VOID = 0, 1, 2
-# What a column holds for a file that lacks it; -1 for the coded ones.
-DEFAULTS = {"second": 0, "units": 1, "price": np.nan, "status": PAID}
+PRODUCT_ROLES = ("item", "listing", "name")
+THREADED_ROWS = 200_000
+NO_PARENT = ("", "0", "null", "\\n", "nan")
+MOST_UNDATED, LEAST_UNDATED = 0.3, 3
 
 
 def read_lines(
-    export: Export, places: dict[str, Array], settings: Settings, left_out: dict[str, int]
-) -> Columns:
-    """`places` maps the sheet's own codes to the united ones."""
-    sheet, moments = export.sheet, export.moments
-    # Each column of the result is a look-up in the distinct texts of one of the sheet's.
-    lookups = {role: (role, place) for role, place in places.items()} | {
-        "day": ("date", moments.day)
-    }
-    if moments.second.any():
-        lookups["second"] = ("date", moments.second)
-    elif "time" in sheet.values:
-        lookups["second"] = ("time", read_times(sheet))
-    if "quantity" in sheet.values:
-        units = read_numbers(sheet, "quantity", settings.decimal)
-        lookups["units"] = (
-            "quantity",
-            np.where(sheet.flags("quantity", [""]), np.float32(1), units),
-        )
-    if "price" in sheet.values:
-        lookups["price"] = ("price", read_numbers(sheet, "price", settings.decimal))
-    looked_up = thread_map(lambda each: sheet.per_row(*each), lookups.values())
-    columns = dict(zip(lookups, looked_up, strict=True))
+    sheet: Sheet, places: Columns, moments: Moments | None, reader: StatusReader
+) -> Rows:
+    """Of a log or a table of orders. `places` maps the sheet's own codes to the united ones."""
+    lookups = {slot: (slot, place) for slot, place in places.items()}
+    if moments:
+        lookups["day"] = ("date", moments.day)
+        if moments.second.any():
+            lookups["second"] = ("date", moments.second)
+        elif "time" in sheet.readings and sheet.readings["time"].any():
+            lookups["second"] = ("time", sheet.readings["time"])
+    if "quantity" in sheet:
+        units = np.where(sheet.blanks("quantity"), np.float32(1), sheet.readings["quantity"])
+        lookups["units"] = ("quantity", units)
+    for role in ("price", "total"):
+        if role in sheet:
+            lookups[role] = (role, sheet.readings[role])
+    look_up = thread_map if sheet.rows > THREADED_ROWS else map
+    columns = dict(
+        zip(lookups, look_up(lambda each: sheet.per_row(*each), lookups.values()), strict=True)
+    )
+    rows = Rows(columns, {})
 
-    has_item = np.any([columns[role] >= 0 for role in ("item", "name") if role in columns], axis=0)
-    header = _marked(sheet, "date", [sheet.columns["date"]])
-    real = has_item & ~header
-    unreadable = (moments.day == NO_DAY) & ~sheet.flags("date", ["", "null", "nat", "n/a", "\\n"])
-    sheet.refuse("date", unreadable, "is not a date. Write it like 2024-03-09.", real)
-    if "units" in lookups:
+    extra = _headers_and_totals(sheet, rows)
+    real = (has_product(rows) if sheet.use != kinds.ORDERS.label else rows["order"] >= 0) & ~extra
+    if moments:
+        _check_dates(sheet, moments, real)
+    if "units" in rows:
         sheet.refuse("quantity", np.isnan(lookups["units"][1]), "is not a quantity.", real)
-    if sheet.values.keys() & {"status", "cancelled"}:
-        columns["status"] = _status(sheet, settings)
-
-    reasons = {
-        SUPERSEDED: export.superseded,
-        "repeated header": header,
-        "no item": ~has_item,
-        "no date": columns["day"] == NO_DAY,
-        "fee or ignored item": _fees(sheet, settings),
-    }
-    marks = {reason: marked for reason, marked in reasons.items() if np.any(marked)}
-    rows = Rows(columns | marks, left_out)
-    for reason in marks:
-        rows.drop(reason, rows.columns.pop(reason))
-    return rows.columns
+    if (status := reader.statuses(sheet, real)) is not None:
+        columns["status"] = status
+    _net_units(sheet, rows)
+    if "component" in sheet:
+        columns["component"] = ~sheet.per_row("component", sheet.flags("component", NO_PARENT))
+    rows.drop("repeated header, or total", extra)
+    if "component" in sheet:
+        rows.drop("part of another line", columns.pop("component"))
+    return rows
 
 
-def concatenate(parts: Sequence[Columns]) -> Columns:
-    """Empties the parts as it goes, so that the log is never held twice."""
-    sizes = [len(next(iter(part.values()))) for part in parts]
-    kinds = {name: column.dtype for part in parts for name, column in part.items()}
-    united = {}
-    for name, kind in kinds.items():
-        pieces = [
-            part.pop(name) if name in part else np.full(size, DEFAULTS.get(name, -1), kind)
-            for part, size in zip(parts, sizes, strict=True)
-        ]
-        united[name] = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-    return united
+def has_product(rows: Rows) -> Array:
+    marks = [rows[role] >= 0 for role in PRODUCT_ROLES if role in rows]
+    return np.logical_or.reduce(marks) if marks else np.zeros(len(rows), bool)
 
 
-def _marked(sheet: Sheet, role: str, texts: Sequence[str]) -> Array:
-    if role in sheet.values and texts and (flags := sheet.flags(role, texts)).any():
-        return sheet.per_row(role, flags)
-    return np.zeros(sheet.rows, bool)
+def _headers_and_totals(sheet: Sheet, rows: Rows) -> Array:
+    """Files that were joined repeat their header, and a report ends in a row without a date."""
+    key = "date" if "date" in sheet else "order"
+    extra = np.zeros(sheet.rows, bool)
+    if (is_header := sheet.flags(key, [sheet.columns[key]])).any():
+        extra |= sheet.per_row(key, is_header)
+    if "day" in rows and (undated := np.flatnonzero(rows["day"] == NO_DAY)).size:
+        for slot in ("date", "order", "user", "item", "name"):
+            if slot in sheet:
+                cells = sheet.values[slot].take(sheet.codes[slot][undated])
+                # The whole cell, since "Total Greek Yoghurt" is a product.
+                extra[undated] |= to_mask(pc.match_substring_regex(cells, f"({TOTAL})[^\\pL]*$"))
+    return extra
 
 
-def _fees(sheet: Sheet, settings: Settings) -> Array:
-    known, ignored = roles.EXPORT_FEES.get(sheet.export, ()), settings.ignore_items
-    fees = _marked(sheet, "item", known + ignored) | _marked(sheet, "name", ignored)
-    if sheet.export == roles.SHOPIFY and "name" in sheet.values:
-        fees |= sheet.per_row("name", shopify.fee_names(sheet))
-    return fees
+def _check_dates(sheet: Sheet, moments: Moments, real: Array) -> None:
+    unreadable = (moments.day == NO_DAY) & ~sheet.readings["no date"]
+    sheet.refuse("date", unreadable, "is not a date. Write it like 2024-03-09.", real)
+    if "order" not in sheet and (blank := sheet.blanks("date")).any():
+        undated = np.count_nonzero(sheet.per_row("date", blank) & real)
+        if undated >= max(LEAST_UNDATED, MOST_UNDATED * np.count_nonzero(real)):
+            raise InputError(
+                f"{sheet.name}: {undated:,} rows have nothing in '{sheet.columns['date']}', and no "
+                "order id tells their date. Fill it in, or name the "
+                "order's column in recsys.toml:\n"
+                '  columns.order = "..."'
+            )
 
 
-def unmatched_notes(sheets: Sequence[Sheet], settings: Settings) -> list[str]:
-    columns = [(sheet, role) for sheet in sheets for role in sheet.values.keys() & {"item", "name"}]
-    return [
-        f"ignore_items has '{entry}', which is no item's id or whole name."
-        for entry in settings.ignore_items
-        if not any(sheet.flags(role, [entry]).any() for sheet, role in columns)
+def _net_units(sheet: Sheet, rows: Rows) -> None:
+    """However a file writes a return, it becomes a negative quantity or a void status."""
+    columns, is_returns = rows.columns, sheet.use == kinds.RETURNS.label
+    if "total" in columns:
+        units = np.where(rows.get("units", 1) == 0, np.nan, rows.get("units", 1))
+        columns.setdefault("price", np.abs(columns.pop("total") / units).astype(np.float32))
+    taken = [
+        sheet.per_row(s, np.abs(np.nan_to_num(sheet.readings[s]))) for s in sheet.slots("returned")
     ]
-
-
-def _status(sheet: Sheet, settings: Settings) -> Array:
-    status = np.full(sheet.rows, UNSTATED, np.int8)
-    if "status" in sheet.values:
-        void = [prefix + word for word in settings.void_statuses for prefix in ("", "wc-")]
-        status[~_marked(sheet, "status", [""])] = PAID
-        status[_marked(sheet, "status", void)] = VOID
-    if "cancelled" in sheet.values:
-        yes = pc.match_substring_regex(sheet.values["cancelled"], r"[1-9]|(?i)^(true|yes|y|x)$")
-        status[sheet.per_row("cancelled", to_mask(yes))] = VOID
-    return status
-
-
-def natural_rank(ids: pa.Array) -> Array:
-    """Ranks sorted ids so that order 9 comes before order 10. A last entry keeps -1 at -1."""
-    rank = np.full(len(ids) + 1, -1, np.int32)
-    rank[np.argsort(pc.binary_length(ids).to_numpy(), kind="stable")] = np.arange(len(ids))
-    return rank
+    takes_back = rows.get("status", Status.SALE) == Status.RETURN if "status" in rows else False
+    if not (taken or is_returns or np.any(takes_back)):
+        return
+    units = rows.get("units", 1).astype(np.float32)
+    if is_returns and (taken or not (units < 0).any()):
+        units = -np.sum(taken, axis=0) if taken else -units
+    elif taken:
+        left = units - np.sum(taken, axis=0)
+        is_undone = (left == 0) & (units > 0)
+        columns["status"] = np.where(
+            is_undone, np.int8(Status.VOID), rows.get("status", Status.SALE)
+        )
+        units = np.where(is_undone, units, left)
+    columns["units"] = np.where(takes_back, -np.abs(units), units)

@@ -1,1 +1,1 @@
-"""From the files in raw/ to sheets: each role's distinct texts, and a code for each row."""
+"""What lies in raw/, opened as grids of cells. Nothing here knows what a column means."""

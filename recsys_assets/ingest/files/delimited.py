@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -14,56 +13,58 @@ import pyarrow.csv as arrow_csv
 
 from recsys_assets.errors import InputError
 from recsys_assets.ingest.files import limits
-from recsys_assets.ingest.files.grid import HEAD_ROWS, Fit, Grid
-from recsys_assets.ingest.files.text import NARROW, WIDE, detect_encoding
+from recsys_assets.ingest.files.grid import HEAD_ROWS, FindHeader, Grid
+from recsys_assets.ingest.files.raw_file import RawFile
+from recsys_assets.ingest.files.text import UTF_8, detect_encoding
 
 DELIMITERS = ",;\t|"
 HEAD_BYTES = 1 << 17  # no more than the csv module's field limit
+FOOT_LINES, FOOT_CELLS, FOOT_BYTES = 10, 3, 4096
+# How a line of totals, or a report's closing remark, starts.
+TOTAL = (
+    r"(?i)^\W*((grand|sub)\W?)?(totals?|sum|summe|gesamt\w*|totaal|totale|generated|exported)\b"
+    r"|^\W*\d+\W+(rows?|records?)\b"
+)
 
 
-def _open(path: Path) -> pa.NativeFile:
-    return pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else None)
-
-
-def text_grid(path: Path, name: str, encoding: str | None, fit: Fit) -> Grid:
-    with _open(path) as stream:
+def text_grid(file: RawFile, encoding: str | None, find_header: FindHeader) -> Grid:
+    with file.stream() as stream:
         start = stream.read(HEAD_BYTES)
-    wide = 4 * start.count(0) > len(start)
-    sample = start if wide else start[: start.rfind(b"\n") + 1 or None]
-    detected = encoding or detect_encoding(sample, WIDE if wide else NARROW)
+    cut = len(start) == HEAD_BYTES and b"\0" not in start  # perhaps inside a character
+    detected = detect_encoding(start[: start.rfind(b"\n") + 1 or None] if cut else start, encoding)
     text = io.TextIOWrapper(io.BytesIO(start), detected, errors="replace").read().lstrip("\ufeff")
     # The header's names settle the delimiter. A sniffer goes by the cells, and notes mislead it.
-    heads = {delimiter: _head(text, delimiter) for delimiter in DELIMITERS}
-    delimiter = max(heads, key=lambda d: max((fit(row) for row, _ in heads[d]), default=0))
-    head = heads[delimiter]
+    heads = {delimiter: _head(text, delimiter) for delimiter in DELIMITERS if delimiter in text}
+    heads = heads or {",": _head(text, ",")}
+    found = {delimiter: find_header(rows) for delimiter, (rows, _) in heads.items()}
+    delimiter = max(found, key=lambda each: found[each][0])
+    (rows, last_lines), at = heads[delimiter], found[delimiter][1]
 
-    def batches(header: int, wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
-        if header < len(head) - 1:
-            row, line = head[header]
-            yield from _text_batches(path, name, detected, delimiter, len(row), line, wanted)
+    def batches(wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
+        if at < len(rows) - 1:
+            yield from _batches(file, detected, delimiter, len(rows[at]), last_lines[at], wanted)
 
-    return Grid(name, [row for row, _ in head[:HEAD_ROWS]], batches, delimiter)
+    sample = rows[at + 1 : -1 if len(start) == HEAD_BYTES else None]
+    return Grid(file.name, rows[at], sample, batches, at + 2, delimiter, detected)
 
 
-def _head(text: str, delimiter: str) -> list[tuple[list[str], int]]:
-    """The first rows, each with the line on which it ends."""
+def _head(text: str, delimiter: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and the line on which each ends."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter)
-    return [(row, reader.line_num) for row in islice(reader, HEAD_ROWS + 1)]
+    ended = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS)] or [([], 0)]
+    return [row for row, _ in ended], [line for _, line in ended]
 
 
-def _text_batches(
-    path: Path,
-    name: str,
-    encoding: str,
-    delimiter: str,
-    width: int,
-    skip: int,
-    wanted: Sequence[int],
+def _batches(
+    file: RawFile, encoding: str, delimiter: str, width: int, skip: int, wanted: Sequence[int]
 ) -> Iterator[Sequence[pa.Array]]:
-    line = skip + 1
+    line, odd = skip + 1, list[arrow_csv.InvalidRow]()
 
     def on_wrong_width(row: arrow_csv.InvalidRow) -> str:
-        return "error" if row.text.strip(f" \t\r\n\x1a{delimiter}") else "skip"
+        text = row.text.strip(f" \t\r\n\x1a{delimiter}")
+        if text and not (row.actual_columns <= min(FOOT_CELLS, width) and re.search(TOTAL, text)):
+            odd.append(row)
+        return "error" if len(odd) > FOOT_LINES else "skip"
 
     names = [str(index) for index in range(width)]
     options = (
@@ -73,7 +74,7 @@ def _text_batches(
             skip_rows=skip,
             column_names=names,
             # Spelled so, it is not transcoded.
-            encoding="utf8" if encoding == "utf_8" else encoding,
+            encoding="utf8" if encoding == UTF_8 else encoding,
         ),
         arrow_csv.ParseOptions(
             delimiter=delimiter,
@@ -87,25 +88,48 @@ def _text_batches(
         ),
     )
     try:
-        with _open(path) as stream:
+        with file.stream() as stream:
             for blocks, batch in enumerate(arrow_csv.open_csv(stream, *options)):
-                limits.refuse_unpacked(path, name, blocks * limits.ROW_BYTES)
-                _refuse_swallowed_rows(name, batch[names[-1]], line, delimiter, width)
+                limits.refuse_unpacked(file.path, file.name, blocks * limits.ROW_BYTES)
+                _refuse_swallowed_rows(file.name, batch[names[-1]], line, delimiter, width)
                 line += len(batch)
                 yield [batch[names[index]] for index in wanted]
     except pa.ArrowInvalid as error:
         if broken := re.search(r"Row #(\d+): Expected \d+ columns, got (\d+)", str(error)):
-            raise InputError(
-                f"{name}, line {broken[1]}: {broken[2]} fields where the "
-                f"header has {width}. If the file was cut off, export it again; otherwise mend "
-                "or remove that line."
-            ) from error
+            number, fields = (odd[0].number, odd[0].actual_columns) if odd else broken.groups()
+            raise _wrong_width(file, number, fields, width) from error
         if "straddl" in str(error):
             raise InputError(
-                f"{name} has a row longer than the limit of {limits.ROW_BYTES >> 20} MB. "
+                f"{file.name} has a row longer than the limit of {limits.ROW_BYTES >> 20} MB. "
                 "Look for a quotation mark that is never closed."
             ) from error
         raise ValueError("it is not delimited text") from error  # Arrow's words quote the row
+    if odd and not _is_foot(odd, file, encoding, delimiter):
+        raise _wrong_width(file, odd[0].number, odd[0].actual_columns, width)
+
+
+def _is_foot(
+    rows: list[arrow_csv.InvalidRow], file: RawFile, encoding: str, delimiter: str
+) -> bool:
+    """Single cells that end the file. Unlike a row that was cut off, they end with a line break."""
+    if any(row.actual_columns > 1 or re.match(r"\W*\d+[-/]\d", row.text) for row in rows):
+        return False
+    tail = ""
+    with file.stream() as stream:
+        text = io.TextIOWrapper(stream, encoding, errors="replace")
+        while block := text.read(limits.ROW_BYTES):
+            tail = (tail + block)[-FOOT_BYTES:]
+    lines = [line for line in tail.splitlines() if line.strip(f" {delimiter}")]
+    lines = [line.strip() for line in lines if not re.search(TOTAL, line)]
+    is_whole = tail.endswith("\n") or re.search(r"\w ?: ", rows[-1].text)  # or it says "Label: 12"
+    return bool(is_whole) and lines[-len(rows) :] == [row.text.strip() for row in rows]
+
+
+def _wrong_width(file: RawFile, line: object, fields: object, width: int) -> InputError:
+    return InputError(
+        f"{file.name}, line {line}: {fields} fields where the header has {width}. If the file was "
+        "cut off, export it again; otherwise mend or remove that line."
+    )
 
 
 def _refuse_swallowed_rows(

@@ -1,44 +1,47 @@
-"""Opens CSV, Parquet and Excel files, and data frames, as grids of text."""
+"""Opens a file of any format, or a data frame, as grids of text."""
 
-import zipfile
-from collections.abc import Iterator, Sequence
-from functools import partial
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from recsys_assets.ingest.files import limits
 from recsys_assets.ingest.files.delimited import text_grid
-from recsys_assets.ingest.files.grid import HEAD_ROWS, Fit, Grid
+from recsys_assets.ingest.files.excel import excel_grids
+from recsys_assets.ingest.files.grid import HEAD_ROWS, FindHeader, Grid
+from recsys_assets.ingest.files.raw_file import RawFile
 
-TEXT = (".csv", ".tsv", ".txt")
+TEXT = (".csv", ".tsv", ".txt", ".tab", ".psv", ".dat", "")
 EXCEL = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 PARQUET = (".parquet", ".pq")
 BATCH_ROWS = 1 << 18
 
 
-def is_readable(path: Path) -> bool:
-    return Path(path.name.lower().removesuffix(".gz")).suffix in (*TEXT, *EXCEL, *PARQUET)
+def why_unreadable(file: RawFile) -> str:
+    known = file.suffix in (*TEXT, *EXCEL, *PARQUET)
+    return file.problem or ("" if known else "it is no CSV, TSV, Parquet or Excel file")
 
 
-def open_grids(path: Path, name: str, encoding: str | None, fit: Fit) -> list[Grid]:
+def open_grids(file: RawFile, encoding: str | None, find_header: FindHeader) -> list[Grid]:
     """One grid for each worksheet, and one for any other file."""
-    if path.suffix.lower() in PARQUET:
-        return [_parquet_grid(path, name)]
-    if path.suffix.lower() in EXCEL:
-        return _excel_grids(path, name)
-    return [text_grid(path, name, encoding, fit)]
+    if file.suffix in PARQUET:
+        grids = [_parquet_grid(file)]
+    elif file.suffix in EXCEL:
+        grids = excel_grids(file, find_header)
+    else:
+        grids = [text_grid(file, encoding, find_header)]
+    return [_with_constants(grid, file.folder_cells) for grid in grids]
 
 
 def frame_grid(frame: pd.DataFrame, name: str) -> Grid:
-    def batches(header: int, wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
+    def batches(wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
         columns = [_to_arrow(frame.iloc[:, index]) for index in wanted]
-        table = pa.table(columns, list(map(str, wanted)))
+        table = pa.table(columns, list(map(str, range(len(wanted)))))
         return (batch.columns for batch in table.to_batches(BATCH_ROWS))
 
-    return Grid(name, [list(map(str, frame.columns))], batches)
+    sample = frame.head(HEAD_ROWS).astype("str").fillna("").to_numpy().tolist()
+    return Grid(name, list(map(str, frame.columns)), sample, batches)
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:
@@ -50,31 +53,39 @@ def _to_arrow(column: pd.Series) -> pa.Array:
     return pa.DictionaryArray.from_arrays(codes, pa.array(distinct.astype("str")), mask=codes < 0)
 
 
-def _parquet_grid(path: Path, name: str) -> Grid:
-    names = pq.read_schema(path).names
+def _parquet_grid(file: RawFile) -> Grid:
+    source = file.seekable()
+    with pq.ParquetFile(source, pre_buffer=False, buffer_size=1 << 16) as opened:
+        names, first = opened.schema_arrow.names, next(opened.iter_batches(HEAD_ROWS), None)
+    columns = [column.to_pylist() for column in first.columns] if first else []
+    rows = zip(*columns, strict=True)
+    sample = [["" if cell is None else str(cell) for cell in row] for row in rows]
 
-    def batches(header: int, wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
-        columns = [names[index] for index in wanted]
-        with pq.ParquetFile(path) as file:
-            for batch in file.iter_batches(BATCH_ROWS, columns=columns):
-                yield batch.select(columns).columns
+    def batches(wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
+        chosen = [names[index] for index in wanted]
+        with pq.ParquetFile(source) as opened:
+            for batch in opened.iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(chosen))):
+                yield batch.select(chosen).columns
 
-    return Grid(name, [names], batches)
+    return Grid(file.name, names, sample, batches)
 
 
-def _excel_grids(path: Path, name: str) -> list[Grid]:
-    def batches(cells: pd.DataFrame, header: int, wanted: Sequence[int]) -> Iterator:
-        return frame_grid(cells.iloc[header + 1 :], name).batches(0, wanted)
+def _with_constants(grid: Grid, cells: Mapping[str, str]) -> Grid:
+    cells = {name: cell for name, cell in cells.items() if name not in grid.header}
+    if not cells or not grid.header:
+        return grid
+    width, constants = len(grid.header), list(cells.values())
 
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            limits.refuse_unpacked(path, name, sum(entry.file_size for entry in archive.infolist()))
-    sheets = pd.read_excel(path, None, engine="calamine", header=None, dtype=str, na_filter=False)
-    return [
-        Grid(
-            name if len(sheets) == 1 else f"{name} [{title}]",
-            cells.head(HEAD_ROWS).to_numpy().tolist(),
-            partial(batches, cells),
-        )
-        for title, cells in sheets.items()
-    ]
+    def batches(wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
+        own = [index for index in wanted if index < width] or [0]
+        for batch in grid.batches(own):
+            yield [
+                batch[own.index(at)]
+                if at < width
+                else pa.repeat(constants[at - width], len(batch[0]))
+                for at in wanted
+            ]
+
+    sample = [[*row, *constants] for row in grid.sample if len(row) == width]
+    header = [*grid.header, *cells]
+    return replace(grid, header=header, sample=sample, batches=batches, own_columns=width)

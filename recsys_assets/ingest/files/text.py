@@ -1,19 +1,32 @@
 """Turns cells of any type, bytes included, into text."""
 
 import math
-from collections.abc import Sequence
+import re
+import uuid
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 
-NARROW, WIDE = ("utf_8", "cp1252"), ("utf_16", "utf_16_le", "utf_16_be")
+from recsys_assets.compute.arrow import replace_matches
+
+UTF_8, WINDOWS, WIDE = "utf_8", "cp1252", ("utf_16", "utf_16_le", "utf_16_be")
+MOST_CHAOS = 0.3  # charset-normalizer's measure of how garbled a text looks
+CELL = rb'[^,;\t\r\n"]+'
+AMOUNT = rb"[\d\s.'()+\xa0-]*[\x80-\xff][\d\s.'()+\xa0-]*"  # one symbol, perhaps beside a number
+UUID_BYTES = 16
 
 
-def as_text(values: pa.Array) -> pa.Array:
+def as_text(values: pa.Array, encoding: str | None) -> pa.Array:
     """Cells as a person would type them: 17850 for 17850.0, and nothing for a missing one."""
+    if values.type == pa.binary(UUID_BYTES):
+        ids = [str(uuid.UUID(bytes=each)) if each else "" for each in values.to_pylist()]
+        return pa.array(ids, pa.string())
     if pa.types.is_binary(values.type):
-        return _decode(values)
+        return _decode(values.fill_null(b""), encoding)
+    if pa.types.is_decimal(values.type):
+        plain = [each if each is None else f"{each:f}" for each in values.to_pylist()]
+        values = replace_matches(pa.array(plain, pa.string()), r"\.0*$|(\.\d*[1-9])0+$", r"\1")
     if pa.types.is_floating(values.type):
         whole = pc.and_(pc.equal(values, pc.floor(values)), pc.less(pc.abs(values), 2.0**53))
         integers = pc.if_else(whole, values, None).cast(pa.int64()).cast(pa.string())
@@ -22,20 +35,33 @@ def as_text(values: pa.Array) -> pa.Array:
     return values.cast(pa.string()).fill_null("")
 
 
-def detect_encoding(sample: bytes, candidates: Sequence[str]) -> str:
-    matches = from_bytes(sample, cp_isolation=list(candidates), threshold=math.inf)
-    if not matches:
-        raise UnicodeError("it is not in UTF-8, UTF-16 or Windows-1252; see the setting `encoding`")
+def detect_encoding(sample: bytes, chosen: str | None) -> str:
+    """UTF-8 and UTF-16 show themselves. Any other text is in the chosen encoding, or else in
+    Windows-1252 if it makes sense that way."""
+    if 4 * sample.count(0) > len(sample):
+        words, candidates = b"", [*WIDE]
+    else:
+        # Among ids and dates a few garbled names would not stand out, and prices are no prose.
+        cells = dict.fromkeys(cell for cell in re.findall(CELL, sample) if not cell.isascii())
+        words = b"\n".join(cell for cell in cells if not re.fullmatch(AMOUNT, cell))
+        candidates = [UTF_8, WINDOWS]
+    matches = from_bytes(words or sample, cp_isolation=candidates, threshold=math.inf)
     # Any UTF-8 is valid Windows-1252 too, and a few symbols may even look likelier that way.
-    return (
-        "utf_8" if any("utf_8" in m.could_be_from_charset for m in matches) else matches[0].encoding
-    )
+    if any(UTF_8 in match.could_be_from_charset for match in matches):
+        return UTF_8
+    if matches and matches[0].encoding in WIDE:
+        return matches[0].encoding
+    if chosen:
+        return chosen
+    if not matches or (words and matches[0].chaos > MOST_CHAOS):
+        raise UnicodeError
+    return matches[0].encoding
 
 
-def _decode(values: pa.Array) -> pa.Array:
+def _decode(values: pa.Array, chosen: str | None) -> pa.Array:
     """The first accent may come gigabytes into a file, so the encoding is told from its values."""
     accented = values.filter(pc.invert(pc.string_is_ascii(values.view(pa.string())))).to_pylist()
     if not accented:
         return values.view(pa.string())
-    encoding = detect_encoding(b"\n".join(accented), NARROW)
+    encoding = detect_encoding(b"\n".join(accented), chosen)
     return pa.array([value.decode(encoding) for value in values.to_pylist()], pa.string())

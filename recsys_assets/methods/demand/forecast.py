@@ -6,12 +6,15 @@ import numpy as np
 import xgboost
 from scipy import stats
 
+from recsys_assets.compute import segments
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import rows_of
 from recsys_assets.compute.threads import thread_count, thread_map
 from recsys_assets.facts import Facts
 from recsys_assets.methods.demand import signals
+from recsys_assets.methods.demand.bulk import without_bulk_orders
+from recsys_assets.methods.demand.calendar import Calendar
 from recsys_assets.methods.models.inputs import Inputs
 from recsys_assets.methods.purchases.sales_history import SalesHistory
 
@@ -30,18 +33,23 @@ PARAMETERS = {
 
 
 def forecast(
-    sales: SalesHistory, category: Array, facts: Facts, horizon: int, seed: int, device: Device
+    daily: Columns, category: Array, facts: Facts, horizon: int, seed: int, device: Device
 ) -> Columns:
     """XGBoost learns by what factor sales differ from a weighted mean of the past weeks."""
-    day = signals.last_complete_day(sales.sales, facts.last_day)
-    observed = min(day - facts.first_day + 1, 7)
+    starts = segments.starts_of(daily["item"], np.arange(facts.items))
+    units = {"units": without_bulk_orders(daily, starts), "sold": daily["units"]}
+    sales, day = (
+        SalesHistory(daily | units, facts.items),
+        signals.last_complete_day(daily, facts.last_day),
+    )
+    calendar = Calendar.of(daily, day)
 
-    def features_on(day: int) -> Columns:
-        usual, features = signals.signals(sales, day, category)
-        return features | {"base": usual * horizon / observed}
+    def features_on(day: int, start: int) -> Columns:
+        usual, features = signals.signals(sales, calendar, day, category)
+        return features | {"base": usual * calendar.weeks(start, start + horizon)}
 
     def training_rows(day: int) -> Columns:
-        rows = features_on(day) | {"actual": sales.last_days("units", day + horizon, horizon)}
+        rows = features_on(day, day) | {"actual": sales.last_days("units", day + horizon, horizon)}
         # Slow sellers are most of the rows and little of the error, so they are downsampled.
         lines = rows["base"] / np.fmax(rows["units_per_purchase"], 1)
         kept = np.minimum(np.sqrt(lines) * ROWS_PER_WEEK / max(np.sqrt(lines).sum(), 1), 1)
@@ -50,7 +58,7 @@ def forecast(
 
     latest = day - 7 * math.ceil(horizon / 7)  # whole weeks back, so the weekday stays the same
     days = range(latest, facts.first_day + WARM_UP_DAYS - 2, -7)[:MOST_WEEKS]
-    weeks, now = thread_map(training_rows, days), features_on(day)
+    weeks, now = thread_map(training_rows, days), features_on(day, facts.last_day)
     past = {
         name: np.concatenate([np.empty(0), *(rows[name] for rows in weeks)])
         for name in (*now, "actual", "weight")
@@ -60,12 +68,12 @@ def forecast(
         method = "weighted mean, corrected by XGBoost"
         expected, fitted = _correct(past, now, seed, device)
     low, high = likely_range(expected, _dispersion(expected, fitted, past["actual"]))
-    stopped = signals.stopped_selling(sales, facts.last_day)
+    stopped = signals.stopped_selling(sales, calendar, facts.last_day)
     return {
         "expected_units": expected,
         "low_units": np.where(stopped, 0, low),  # it may never come back
         "high_units": high,
-        "recent_units": sales.last_days("units", day, horizon),
+        "recent_units": sales.last_days("sold", day, horizon),
         "stopped_selling": stopped,
         "method": np.full(sales.items, method),
     }

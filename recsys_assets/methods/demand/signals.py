@@ -5,10 +5,12 @@ import numpy as np
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import ratio
+from recsys_assets.methods.demand.calendar import Calendar
 from recsys_assets.methods.purchases.sales_history import SalesHistory
 
 WEEKS = 26
 HALF_LIVES = (1, 3, 10)  # weeks
+LEAST_UNITS = 5
 COMPLETE_SHARE = 0.8
 STOPPED_DAYS = 91  # after that, an item counts as gone
 
@@ -23,19 +25,35 @@ def last_complete_day(sales: Columns, last_day: int) -> int:
     return last_day - bool(len(usual) and by_age[0] < COMPLETE_SHARE * np.median(usual))
 
 
-def weighted_mean(weekly: Array, days_on_sale: Array, half_life: float) -> Array:
-    """Units a week. The weeks before an item's first sale do not count against it."""
+def weighted_mean(weekly: Array, on_sale: Array, half_life: float) -> Array:
+    """Units a week, over the trading time in which each item was on sale."""
     weight = 0.5 ** (np.arange(WEEKS) / half_life)
-    weeks = np.clip(np.nan_to_num(days_on_sale) + 1, 7, None) / 7
-    return weight @ weekly / np.interp(weeks, np.arange(WEEKS + 1), np.append(0, np.cumsum(weight)))
+    return ratio(weight @ weekly, weight @ on_sale, 0)
 
 
-def signals(sales: SalesHistory, day: int, category: Array) -> tuple[Array, Columns]:
+def _time_on_sale(sales: SalesHistory, calendar: Calendar, day: int) -> Array:
+    """Weeks by items. One early sale says little of the pace, so it counts as a week's."""
+    age, ends = np.nan_to_num(sales.ages(day)[0]).astype(int), day - 7 * np.arange(WEEKS)[:, None]
+    has_pace = (sales.ends(day) - sales.starts > 1) & (
+        sales.last_days("units", day, 7) >= LEAST_UNITS
+    )
+    launch = day - np.where(has_pace, age, np.maximum(age, 6))
+    return np.maximum(calendar.weeks(np.maximum(ends - 7, launch - 1), ends), 0)
+
+
+def signals(
+    sales: SalesHistory, calendar: Calendar, day: int, category: Array
+) -> tuple[Array, Columns]:
     """Each item's usual units a week, and the features that say how the future may differ."""
-    weekly = sales.weekly("units", day, WEEKS)
+    weekly, on_sale = sales.weekly("units", day, WEEKS), _time_on_sale(sales, calendar, day)
     (first, last), now = sales.ages(day), sales.ends(day)
-    means = {half_life: weighted_mean(weekly, first, half_life) for half_life in HALF_LIVES}
+    means = {half_life: weighted_mean(weekly, on_sale, half_life) for half_life in HALF_LIVES}
     usual = (means[1] + means[3] + means[10]) / 3
+    ends = day - 7 * np.arange(WEEKS)
+    # What a gap in the data hides was probably the usual.
+    weekly = weekly + (1 - calendar.weeks(ends - 7, ends))[:, None] * usual * (
+        on_sale.cumsum(0) < on_sale.sum(0)
+    )
     scale = usual + 0.1
     since = {days: sales.ends(day - days) for days in (1, 2, 4, 7, 91)}
     usual_price = sales.price(since[91], now)
@@ -66,10 +84,10 @@ def signals(sales: SalesHistory, day: int, category: Array) -> tuple[Array, Colu
     return usual, features
 
 
-def stopped_selling(sales: SalesHistory, day: int) -> Array:
+def stopped_selling(sales: SalesHistory, calendar: Calendar, day: int) -> Array:
     """Sold in four weeks running up to its last sale, and has been silent since for so long that
     five purchases were to be expected: perhaps out of stock."""
     silent = np.nan_to_num(sales.ages(day)[1]).astype(int)
     weekly = sales.weekly("purchases", day - silent, 5)
-    due = np.median(weekly, axis=0) / 7 * silent
+    due = np.median(weekly, axis=0) * calendar.weeks(day - silent, day)
     return (weekly[:4] > 0).all(axis=0) & (silent >= 3) & (silent <= STOPPED_DAYS) & (due >= 5)

@@ -9,7 +9,6 @@ from recsys_assets.compute.arrow import codes_of
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.facts import Facts
-from recsys_assets.methods.purchases.sales_history import SalesHistory
 from recsys_assets.steps.parameters import WITHOUT_DATES, Only
 from recsys_assets.steps.step import step
 from recsys_assets.storage.lazy import LazyTable
@@ -41,8 +40,8 @@ def demand(
 
     item = np.arange(facts.items)
     if facts.has_dates:
-        sales, category = SalesHistory(daily_sales, facts.items), codes_of(items["category"])
-        return {"item": item, **forecast(sales, category, facts, horizon_days, seed, device)}
+        category = codes_of(items["category"])
+        return {"item": item, **forecast(daily_sales, category, facts, horizon_days, seed, device)}
     expected = np.zeros(facts.items)
     for shard in reorder_predictions.shards():
         chances = shard.arrays()

@@ -16,7 +16,7 @@ DAILY_SALES = Table(
     "daily_sales",
     "One item's sales on one day.",
     ("item", "day"),
-    ("purchases", "units", "priced", "price_sum"),
+    ("purchases", "orders", "units", "priced", "price_sum"),
 )
 
 
@@ -27,9 +27,10 @@ def daily_sales(purchases: LazyTable, *, device: Device, workers: Workers) -> pa
 
 
 def _sales_by_day(shard: LazyTable) -> pa.Table:
-    purchases = shard.arrays("item", "day", "units", "price")
+    purchases = shard.arrays("user", "order_number", "item", "day", "units", "price")
     lines = rows_of(purchases, segments.order_by(purchases["item"], purchases["day"]))
     starts = segments.run_starts(lines["item"], lines["day"])
+    opens_order = segments.is_first(*(lines[key] for key in ("item", "user", "order_number")))
     priced = lines["price"] > 0
     values = {"units": lines["units"], "price_sum": np.where(priced, lines["price"], 0)}
     # Summed in double precision and stored in single, so that the order of addition hardly shows.
@@ -39,6 +40,7 @@ def _sales_by_day(shard: LazyTable) -> pa.Table:
             "item": lines["item"][starts[:-1]],
             "day": lines["day"][starts[:-1]],
             "purchases": np.diff(starts).astype(np.int32),
+            "orders": segments.total(opens_order, starts).astype(np.int32),
             "priced": segments.total(priced, starts).astype(np.int32),
             **sums,
         }

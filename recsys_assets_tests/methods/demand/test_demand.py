@@ -55,3 +55,37 @@ def test_the_model_keeps_to_the_level_of_a_steady_shop(log):
     many = pd.concat([log.assign(item_id=log["item_id"] + suffix) for suffix in "abc"])
     weekly = len(many) / 20
     assert forecast(many)["expected_units"].sum() == pytest.approx(weekly, rel=0.15)
+
+
+@pytest.mark.parametrize("missing", [("2024-02-05", "2024-03-03"), ("2024-03-06", "2024-03-08")])
+def test_days_on_which_the_whole_shop_sold_nothing_are_unknown(missing):
+    log = steady(a=10)
+    found = api.demand(log[~log["date"].between(*missing)])
+    assert found["expected_units"][0] == pytest.approx(70, rel=0.02)
+    assert ("2024-02-05 to 2024-03-03" in found.attrs["note"]) == (missing[0] == "2024-02-05")
+
+
+def test_a_shop_closed_at_weekends_sells_nothing_then():
+    log = steady(days=68, a=10)  # it ends on a Friday
+    log = log[log["date"].dt.dayofweek < 5]
+    expected = [forecast(log, horizon_days=days).loc["a", "expected_units"] for days in (2, 3, 7)]
+    assert expected == pytest.approx([0, 10, 50], abs=0.01)
+
+
+def test_one_bulk_order_is_no_trend_but_a_rush_of_buyers_counts():
+    log = steady(a=10).assign(quantity=1)
+    bulk = log[-1:].assign(user_id="firm", quantity=2000)
+    found = forecast(pd.concat([log, bulk])).loc["a"]
+    assert (found["expected_units"], found["recent_units"]) == (pytest.approx(70), 2070)
+    rush = pd.concat(log[-1:].assign(user_id=f"new{n}") for n in range(200))
+    assert forecast(pd.concat([log, rush])).loc["a", "expected_units"] > 90
+
+
+def test_an_item_three_days_old_goes_on_at_its_pace():
+    log = steady(a=10, new=10, once=1)
+    age = (log["date"].max() - log["date"]).dt.days
+    found = forecast(log[age < log["item_id"].map({"a": 99, "new": 3, "once": 1})])[
+        "expected_units"
+    ]
+    assert found["new"] == pytest.approx(70, rel=0.06)
+    assert found["once"] <= 1

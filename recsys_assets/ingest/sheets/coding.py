@@ -21,7 +21,7 @@ UNVIEWED = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}  # vie
 
 
 def encode(
-    batches: Iterable[Sequence[pa.Array]], repeating: Sequence[bool]
+    batches: Iterable[Sequence[pa.Array]], repeating: Sequence[bool], encoding: str | None = None
 ) -> list[tuple[pa.Array, Array]]:
     """One thread parses while others hash. A column that does not repeat is kept as it is."""
     with ThreadPoolExecutor(thread_count()) as pool:
@@ -29,17 +29,18 @@ def encode(
         for batch in batches:
             for coder, column in zip(coders, batch, strict=True):
                 coder.add(_plain(column))
-        return thread_map(lambda coder: coder.finish(), coders)
+        return thread_map(lambda coder: coder.finish(encoding), coders)
 
 
 def _plain(column: pa.Array) -> pa.Array:
     column = column.dictionary_decode() if is_dictionary(column.type) else column
+    column = column.storage if isinstance(column, pa.ExtensionArray) else column  # such as UUIDs
     return column.cast(UNVIEWED.get(column.type, column.type))
 
 
-def _texts(parts: list[pa.Array]) -> pa.Array:
+def _texts(parts: list[pa.Array], encoding: str | None) -> pa.Array:
     values = pa.chunked_array(parts or [pa.array([], pa.string())]).combine_chunks()
-    return pc.utf8_trim_whitespace(as_text(values))
+    return pc.utf8_trim_whitespace(as_text(values, encoding))
 
 
 class _Keeper:
@@ -49,8 +50,8 @@ class _Keeper:
     def add(self, column: pa.Array) -> None:
         self.parts.append(column)
 
-    def finish(self) -> tuple[pa.Array, Array]:
-        texts = _texts(self.parts)
+    def finish(self, encoding: str | None) -> tuple[pa.Array, Array]:
+        texts = _texts(self.parts, encoding)
         return texts, np.arange(len(texts), dtype=np.int32)
 
 
@@ -77,11 +78,11 @@ class _Coder:
             self.hashing = self.pool.submit(self._hash, self.waiting)
             self.waiting, self.waiting_bytes = [], 0
 
-    def finish(self) -> tuple[pa.Array, Array]:
+    def finish(self, encoding: str | None) -> tuple[pa.Array, Array]:
         self.hashing.result()
         if self.waiting:
             self._hash(self.waiting)
-        texts = _texts(self.known)
+        texts = _texts(self.known, encoding)
         codes, self.codes = np.concatenate(self.codes), []
         return texts, codes
 

@@ -1,16 +1,17 @@
 """Reads dates as the shop's own days. pandas parses; this module settles what it would guess."""
 
-from collections.abc import Sequence
+import re
 from datetime import datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from recsys_assets.compute.kernel import Array
 from recsys_assets.facts import to_day
-from recsys_assets.ingest.files.sheet import Sheet
+from recsys_assets.ingest.sheets.sheet import Sheet
 from recsys_assets.settings import Settings
 
 NO_DAY = np.iinfo(np.int32).min
@@ -25,7 +26,13 @@ COUNTS = {
     r"\d{5}(\.\d+)?": ("D", "1899-12-30"),
     r"\d{10}(\.\d+)?": ("s", "unix"),
     r"\d{13}": ("ms", "unix"),
+    r"\d{16}": ("us", "unix"),
 }
+WRITTEN_OUT = r"\d[-/.] ?\d+[-/.] ?\d|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\D{0,8}\d"
+AS_NUMBER = r"(19|20)\d\d[01]\d[0-3]\d|1\d{9}(\d{3}){0,2}(\.\d+)?|4\d{4}(\.\d+)?"
+# How databases and programs write that there is no date.
+NO_DATE = r"(?i)|null|none|nat|nan|#?n/?a|\\N|-|0|0+[-/.]0+[-/.]0+\b.*|0001-01-01.*"
+ANY_ORDER = "any"
 
 
 class Moments(NamedTuple):
@@ -39,34 +46,46 @@ def today(settings: Settings) -> int:
     return to_day(datetime.now(ZoneInfo(settings.timezone) if settings.timezone else None).date())
 
 
-def read_dates(sheets: Sequence[Sheet], settings: Settings) -> list[Moments]:
-    """A file whose dates fit several orders follows the files with the same columns."""
-    readings = [_readings(sheet, settings.timezone) for sheet in sheets]
-    result = []
-    for sheet, fitting in zip(sheets, readings, strict=True):
-        siblings = [r for s, r in zip(sheets, readings, strict=True) if s.columns == sheet.columns]
-        shown = {order for other in siblings if len(other) == 1 for order in other}
-        order = settings.date_order or (shown.pop() if len(shown) == 1 else None)
-        if order not in fitting:
-            order, first = next(iter(fitting.items()))
-            differing = np.any([other.day != first.day for other in fitting.values()], axis=0)
-            options = " or ".join(f'date_order = "{order}"' for order in fitting)
-            sheet.refuse("date", differing, f"can be read in several ways. Set {options}.")
-        result.append(fitting[order])
-    return result
+def is_written_date(cell: str) -> bool:
+    return len(cell) < 50 and bool(re.search(WRITTEN_OUT, cell))
 
 
-def read_times(sheet: Sheet) -> Array:
-    """Seconds since midnight for each distinct text of a separate time column."""
-    clock = sheet.values["time"].to_pandas().str.replace(r"^.*\d{4}-\d\d-\d\d[ T]", "", regex=True)
-    return _moments(_parse("2000-01-01 " + clock, None)).second
+def may_be_date(cell: str) -> bool:
+    return is_written_date(cell) or bool(re.fullmatch(AS_NUMBER, cell))
 
 
-def _readings(sheet: Sheet, timezone: str | None) -> dict[str, Moments]:
-    """The column in each order of day, month and year under which the most of it can be read."""
+def read_dates(sheet: Sheet, timezone: str | None) -> None:
+    """Add the date column's readings to the sheet: one for each order of day and month that
+    fits."""
+    if "date" not in sheet:
+        parts = (sheet.text(role) for role in ("year", "month", "day"))
+        sheet.put("date", pc.utf8_trim(pc.binary_join_element_wise(*parts, "-"), "-"))
+        sheet.columns["date"] = sheet.columns["day"]
     text = sheet.values["date"].to_pandas()
+    absent = text.str.fullmatch(NO_DATE)
+    for order, moments in _readings(text.mask(absent, ""), timezone).items():
+        sheet.readings |= {f"day {order}": moments.day, f"second {order}": moments.second}
+    sheet.readings["no date"] = absent.to_numpy()
+    if "time" in sheet:
+        clock = (
+            sheet.values["time"].to_pandas().str.replace(r"^.*\d{4}-\d\d-\d\d[ T]", "", regex=True)
+        )
+        sheet.readings["time"] = _moments(_parse("2000-01-01 " + clock, None)).second
+
+
+def fitting(sheet: Sheet) -> dict[str, Moments]:
+    """What `read_dates` found, by the order of day and month."""
+    return {
+        order: Moments(sheet.readings[f"day {order}"], sheet.readings[f"second {order}"])
+        for order in (ANY_ORDER, *AS_ISO)
+        if f"day {order}" in sheet.readings
+    }
+
+
+def _readings(text: pd.Series, timezone: str | None) -> dict[str, Moments]:
+    """The column in each order of day, month and year under which the most of it can be read."""
     if not text.str.contains(NUMERIC.replace("(", "(?:")).any():
-        return dict.fromkeys(AS_ISO, _moments(_parse(text, timezone)))
+        return {ANY_ORDER: _moments(_parse(text, timezone))}
     readings = {}
     for order, template in AS_ISO.items():
         iso = text.str.replace(NUMERIC, template, regex=True)
@@ -90,7 +109,7 @@ def _parse(text: pd.Series, timezone: str | None) -> pd.Series:
     for pattern, (unit, origin) in COUNTS.items():  # Excel's day numbers, and Unix time
         if (counted := text.str.fullmatch(pattern)).any():
             numbers = text[counted].astype(float)
-            moments = pd.to_datetime(numbers, unit=unit, origin=origin, utc=True)
+            moments = pd.to_datetime(numbers, unit=unit, origin=origin, utc=True, errors="coerce")
             times[counted] = moments.dt.round("s").dt.as_unit("s")
             in_utc |= counted & (origin == "unix")
     shifted = times.dt.tz_convert(timezone or "UTC").dt.tz_localize(None)

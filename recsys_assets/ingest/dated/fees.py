@@ -1,0 +1,59 @@
+"""Lines that are no products: the shop systems' known fees, and the setting `ignore_items`."""
+
+from collections.abc import Container, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recsys_assets.compute.arrow import to_mask
+from recsys_assets.compute.kernel import Array
+from recsys_assets.compute.segments import look_up
+from recsys_assets.ingest.log import Rows
+from recsys_assets.ingest.systems import SYSTEMS
+
+FEE_NAMES = "|".join(system.fee_names for system in SYSTEMS.values() if system.fee_names)
+TELLING_LENGTH = 3  # shorter codes, such as M, are products elsewhere
+
+
+def drop_fees(
+    rows: Rows, texts: Mapping[str, pa.Array], systems: Container[str], ignored: Sequence[str]
+) -> list[str]:
+    """`systems` are those whose files were recognised. Returns notes."""
+    lower = {role: pc.utf8_lower(texts[role]) for role in ("item", "listing", "name")}
+    codes = [
+        code
+        for system in SYSTEMS.values()
+        for code in (
+            system.fee_codes if system.name in systems else _shown(system.fee_codes, lower)
+        )
+    ]
+    fees = np.zeros(len(rows), bool)
+    for role, words in lower.items():
+        flags = _among(words, [*ignored, *codes] if role == "item" else ignored)
+        flags |= to_mask(pc.match_substring_regex(words, FEE_NAMES))
+        if flags.any() and role in rows:
+            fees |= look_up(np.append(flags, False), rows[role])
+    rows.drop("fee or ignored item", fees)
+    return [
+        f"ignore_items has '{entry}', which is no item's id or whole name."
+        for entry in ignored
+        if not any(_among(words, [entry]).any() for words in lower.values())
+    ]
+
+
+def _among(words: pa.Array, wanted: Sequence[str]) -> Array:
+    return to_mask(pc.is_in(words, pa.array([each.lower() for each in wanted], pa.string())))
+
+
+def _shown(codes: Mapping[str, str], lower: Mapping[str, pa.Array]) -> list[str]:
+    """The system's codes, if a log with other column names shows that it is from there."""
+    present = lower["item"].filter(_among(lower["item"], list(codes))).to_pylist()
+    found = [code for code in codes if code.lower() in present]
+    described = [code for code in found if _among(lower["name"], [codes[code]]).any()]
+    telling = [code for code in found if len(code) >= TELLING_LENGTH]
+    if not telling:
+        return described
+    numbered = to_mask(pc.match_substring_regex(lower["item"], r"^\d")).sum()
+    stands_out = 2 * numbered > len(lower["item"]) - len(found)
+    return list(codes) if len(telling) > 1 or described or stands_out else []

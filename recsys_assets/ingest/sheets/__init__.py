@@ -1,0 +1,1 @@
+"""A parsed table, and how its ids, dates and numbers are read."""

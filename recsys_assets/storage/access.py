@@ -1,0 +1,42 @@
+"""Nothing derived is more open than its source: whoever may not read raw/ reads no results."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+
+def closed_bits(raw: Path, own_group: int) -> int:
+    """The permissions that derived files must not have, if their group is `own_group`."""
+    closed = 0
+    for status in _statuses(raw):
+        is_folder = stat.S_ISDIR(status.st_mode)
+        group = status.st_mode & (stat.S_IXGRP if is_folder else stat.S_IRGRP)
+        others = status.st_mode & (stat.S_IXOTH if is_folder else stat.S_IROTH)
+        closed |= 0 if others else stat.S_IRWXO
+        closed |= 0 if (group if status.st_gid == own_group else others) else stat.S_IRWXG
+    return closed
+
+
+def _statuses(raw: Path) -> Iterator[os.stat_result]:
+    seen = set()
+    for parent, folders, files in os.walk(raw, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        if (own := Path(parent).stat()).st_ino in seen:  # a link to its own parent
+            folders.clear()
+            continue
+        seen.add(own.st_ino)
+        yield own
+        for name in (name for name in files if not name.startswith(".")):
+            with suppress(OSError):  # ingest reports what cannot be opened
+                yield os.stat(f"{parent}/{name}")  # noqa: PTH116 (a shop may have 100,000 pictures)
+
+
+def close(path: Path, closed: int) -> None:
+    """Take these permissions from the path and all below it."""
+    for each in (path, *path.rglob("*")) if closed else ():
+        # A mounted folder may be someone else's, and another process may remove a file.
+        with suppress(PermissionError, FileNotFoundError):
+            if (mode := stat.S_IMODE(each.stat().st_mode)) & closed:
+                each.chmod(mode & ~closed)
