@@ -51,6 +51,12 @@ def small():
     )
 
 
+def many_files():
+    folder = data_set("days")
+    report("`check`, 400 files, first load", recsys(from_scratch(folder), "check"))
+    report("`check`, 400 cached files", median([recsys(folder, "check") for _ in range(ROUNDS)]))
+
+
 def trending():
     folder, rounds = data_set("hm"), []
     for _ in range(ROUNDS):
@@ -151,7 +157,7 @@ if __name__ == "__main__":
     print("| Work | Seconds | Yardstick | Ratio | Peak GB |\n|---|---|---|---|---|")
     parts = {
         part.__name__: part
-        for part in (small, trending, recommend, explain, reorder, large, competition)
+        for part in (small, many_files, trending, recommend, explain, reorder, large, competition)
     }
-    for name in sys.argv[1:] or list(parts)[:5]:
+    for name in sys.argv[1:] or list(parts)[:6]:
         parts[name]()

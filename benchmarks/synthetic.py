@@ -1,6 +1,6 @@
 """Write synthetic data of each competition's shape and size.
 
-usage: python -m benchmarks.synthetic {hm,instacart,shop} RAW_DIR [SCALE]
+usage: python -m benchmarks.synthetic {hm,instacart,shop,days} RAW_DIR [SCALE]
 """
 
 import sys
@@ -80,13 +80,29 @@ def hm(raw, scale=1.0):
 def shop(raw, scale=1.0):
     """A small shop's plain log: 50,000 purchases over a year."""
     rng = np.random.default_rng(3)
-    days = list(fashion_days(rng, round(4000 * scale), 600, 50_000 * scale, 365))
+    sold = list(fashion_days(rng, round(4000 * scale), 600, 50_000 * scale, 365))
     write(
         raw / "sales.csv",
-        date=np.concatenate([np.full(len(user), day) for day, user, _ in days]),
-        user_id=np.concatenate([user for _, user, _ in days]),
-        item_id=np.concatenate([item for _, _, item in days]),
+        date=np.concatenate([np.full(len(user), day) for day, user, _ in sold]),
+        user_id=np.concatenate([user for _, user, _ in sold]),
+        item_id=np.concatenate([item for _, _, item in sold]),
     )
+
+
+def days(raw, scale=1.0):
+    """A till's file for each of 400 days, with times, statuses and receipts numbered from 1."""
+    for day, user, item in fashion_days(np.random.default_rng(4), 5000, 800, 200_000 * scale, 400):
+        receipt = np.unique(user, return_inverse=True)[1] + 1
+        write(
+            raw / f"sales {day}.csv",
+            date=(day + np.timedelta64(8, "h") + receipt * np.timedelta64(247, "s")).astype(str),
+            receipt_id=receipt,
+            status=np.where(receipt % 20, "paid", "refunded"),
+            user_id=user + 1,
+            item_id=item,
+            quantity=1 + item % 3,
+            price=1 + item / 100,
+        )
 
 
 def grocery_lines(rng, owner, users, items):
@@ -152,4 +168,6 @@ def instacart(raw, scale=1.0):
 if __name__ == "__main__":
     kind, folder, *scale = sys.argv[1:]
     Path(folder).mkdir(parents=True, exist_ok=True)
-    {"hm": hm, "instacart": instacart, "shop": shop}[kind](Path(folder), *map(float, scale))
+    {"hm": hm, "instacart": instacart, "shop": shop, "days": days}[kind](
+        Path(folder), *map(float, scale)
+    )

@@ -100,8 +100,8 @@ class Cluster(Workers):
                 client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
             except TimeoutError as error:
                 raise RecsysError(
-                    f"The Dask scheduler at {self.address} has no workers. Start one with "
-                    f"`dask worker {self.address}`."
+                    f"The Dask scheduler at {self.address} has no workers, or all have paused for "
+                    f"lack of memory. Start one with `dask worker {self.address}`."
                 ) from error
             yield client, self._check_workers(client)
 

@@ -117,6 +117,10 @@ def test_a_frozen_worker_is_an_error_and_no_hang(cluster, shop, log, impatient):
 
 
 def test_a_worker_that_pauses_for_memory_is_an_error_and_no_hang(cluster, shop, log, impatient):
-    cluster.add_worker(options=["--memory-limit=100MB"])
+    cluster.add_worker(
+        "import time, recsys_assets.methods.trending.sales as s\n"
+        "s.count_by_week = lambda *_, **__: setattr(s, 'x', b'x' * 600_000_000) or time.sleep(1)",
+        ["--memory-limit=700MB"],
+    )
     message = shop.put({"log.csv": log}).refusal("trending", scheduler=cluster.address)
     assert "paused for lack of memory" in message

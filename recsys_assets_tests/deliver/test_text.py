@@ -6,7 +6,7 @@ import pytest
 
 from recsys_assets.defs.history import open_instance
 from recsys_assets.deliver.exports.export import Csv, csv_export
-from recsys_assets.deliver.exports.manifest import record_export
+from recsys_assets.deliver.exports.manifest import record_export, stored_entries
 from recsys_assets.deliver.exports.trending import lists
 from recsys_assets.facts import Facts
 
@@ -43,7 +43,7 @@ def test_a_renamed_export_is_out_of_date_and_leaves_no_file_behind(shop):
     assert old.variant != new.variant
     shop.put({"log.csv": "date,user,item\n2024-01-01,u,a"}).run("trending")
     record_export(shop.folder, "trending_export", {}, Facts())
-    assert "trending.csv" not in shop.exported() and shop.manifest() == {}
+    assert "trending.csv" not in shop.exported() and not any(stored_entries(shop.folder).values())
 
 
 def test_csv_exports_hold_no_formula(awkward):

@@ -72,6 +72,17 @@ def test_a_customer_on_one_order_each_gives_way_to_the_id_that_repeats():
     assert found.pairs == [("p0", "A")] * 2 + [("p1", "A")] * 2
 
 
+def test_ids_that_many_share_and_cashiers_are_not_the_customer():
+    rows = [f"{DAY},c{n},9,noemail@shop.com,A" for n in range(4)]
+    assert len(read({"log.csv": table("date,customer_id,account_id,email,sku", *rows)}).users) == 4
+    rows = [f"{DAY},staff{n % 2},c{n % 3},A" for n in range(6)]
+    assert read({"log.csv": table("date,user_id,customer_id,sku", *rows)}).users == [
+        "c0",
+        "c1",
+        "c2",
+    ]
+
+
 def test_guests_under_one_number():
     rows = [f"{DAY},0,a@x.org,A", f"{DAY},0,b@x.org,B", f"{DAY},7,b@x.org,C", f"{DAY},0,,D"]
     found = read({"log.csv": table("date,customer_id,email,sku", *rows)})
@@ -174,6 +185,7 @@ def test_a_missing_header_is_named_and_its_first_row_is_not_shown():
     ("name", "text"),
     [
         ("reviews.csv", table("date,user,item,stars", f"{DAY},u,B,5")),
+        ("cart_items.csv", table("date,user,item", f"{DAY},u,B")),
         ("stock_levels.csv", table("date,sku,quantity", f"{DAY},B,50")),
         ("history.csv", table("date,sku,price", f"{DAY},B,5", f"{DAY},B,6")),
     ],

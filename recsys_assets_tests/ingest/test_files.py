@@ -159,7 +159,7 @@ def test_a_person_is_erased_under_all_their_ids(shop):
 
 
 NAMES = {
-    "cp1251": ["Чай чёрный", "Молоко", "Хлеб"],
+    "cp1251": ["Чай", "Кофе"],
     "shift_jis": ["緑茶", "りんご", "コーヒー豆"],
     "gbk": ["绿茶", "苹果", "咖啡豆"],
 }
@@ -187,6 +187,17 @@ def test_windows_text_with_prices_needs_no_setting():
     rows = [f"{DAY};u;Müsli;{n},50 €" for n in range(9)] + [f"{DAY};u;Men\u2019s café £5;£5"]
     found = read({"log.csv": table("date;user;item_name;price", *rows).encode("cp1252")})
     assert found.items.index.tolist() == ["Men\u2019s café £5", "Müsli"]
+
+
+@pytest.mark.parametrize(
+    "spelling", ["Tue {}/04/2024", "{} 04 2024", "10:00 {}.04.2024", "2024年4月{}日"]
+)
+def test_day_and_month_in_other_spellings(spelling):
+    rows = (f"{spelling.format(day)},u,A" for day in ("02", "13"))
+    assert [row[0] for row in read({"log.csv": table("date,user,item", *rows)}).rows] == [
+        "2024-04-02",
+        "2024-04-13",
+    ]
 
 
 def test_one_systems_date_order_is_not_assumed_for_another():

@@ -26,6 +26,9 @@ def with_column(name, *values):
         ("order_status", "wc-completed", ["wc-cancelled", "Pending payment"]),
         ("event_type", "purchase", ["view", "AddToCart", "remove_from_cart"]),
         ("event", "transaction", ["view", "addtocart"]),
+        ("order_type", "Sale", ["Quote"]),
+        ("refund_status", "failed", ["succeeded"]),
+        ("Return Date", "", [DAY]),
         ("Outcome", "paid", ["cancelled"]),
         ("Return Status", "Not Returned", ["Returned"]),
         ("is_cancelled", "False", ["True"]),
@@ -45,6 +48,8 @@ def test_only_the_sale_counts_and_the_others_are_no_users(column, sale, others):
     [
         ("Marital Status", ["single", "married"]),
         ("State", ["OK", "TX"]),
+        ("membership_status", ["active", "expired"]),
+        ("Refunded", ["0.00", "1.00"]),
         ("Type", ["Draft", "Bottle", "Can"]),
     ],
 )
@@ -59,6 +64,14 @@ def test_an_unknown_value_stops_with_its_count_and_the_settings():
     assert 'sale_statuses = ["Recibido", "Anulado"]' in message
     assert read(files, sale_statuses=["recibido"], void_statuses=["Anulado"]).users == ["u0", "u1"]
     assert len(read(files, columns={"status": ""}).users) == 3
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [("event", ["item_seen", "purchase"]), ("Estado", ["Pagado", "Cancelado"])],
+)
+def test_unknown_values_do_not_hide_their_column(column, values):
+    assert f"'{values[0]}' in 1 row(s)" in refusal(with_column(column, *values))
 
 
 def test_the_settings_overrule_the_known_words():
@@ -89,7 +102,7 @@ def test_every_status_column_has_a_say():
         {"log.csv": table("date,user,item,qty,qty_refunded", f"{DAY},u,A,5,2", f"{DAY},v,A,1,1")},
         {
             "log.csv": table("date,user,order,item,qty", f"{DAY},u,1,A,5"),
-            "returns.csv": table("order,item,qty", "1,A,2"),
+            "Returns 2024 Q1.csv": table("order,item,qty", "1,A,2"),
         },
     ],
 )

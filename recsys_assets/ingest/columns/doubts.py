@@ -19,7 +19,7 @@ USUAL_NAME = {"date": "date", "item": "item_id", "user": "user_id"}
 NO_PERSON = """store|shop|branch|till|regist|termin|cashier|employ|staff|seller|vendor|supplier
     |amount|price|cost|sales|revenue|profit|tax|discount|weight|stock|hand|line|row|index|unnamed|age
     |hour|day|week|month|year|date|time|zip|post|rating|score|categ|class|group|type|size|promo|qty
-    |quant|unit|count|block|table|locat|region|batch|lot|total"""
+    |quant|unit|^count|block|table|locat|region|batch|lot|total"""
 LEAST_PEOPLE, MOST_USUAL_UNITS = 3, 9
 
 
@@ -76,12 +76,12 @@ def _likeliest(grid: Grid, role: str, taken: set[int]) -> str:
 
 
 def may_be_purchases(heading: Heading, found: Found) -> bool:
-    """Of a table that fits no kind: whether it would be wrong to pass over it."""
+    """Of a worksheet that fits no kind: whether it would be wrong to pass over it in silence."""
     grid = heading.grid
     rows = [grid.header, *grid.sample[:5]]
     has_dates = any(may_be_date(cell.strip()) for row in rows for cell in row)
     has_roles = found.keys() & {"user", "item", "date", "order", "quantity"}
-    return has_dates or bool(has_roles) or not any(cell.strip() for cell in grid.header)
+    return has_dates or bool(has_roles)
 
 
 def unnamed_user(heading: Heading, found: Found) -> str:
@@ -90,7 +90,7 @@ def unnamed_user(heading: Heading, found: Found) -> str:
     explained = [found[role][0] for role in ("item", "name", "date") if role in found]
     for at, name in enumerate(grid.header):
         cells = grid.cells(at)
-        if at in taken or not cells or re.search("".join(NO_PERSON.split()), plain(name)):
+        if at in taken or not cells or re.search(NO_PERSON, plain(name), re.VERBOSE):
             continue
         are_ids = all(re.fullmatch(r"\S+@\S+|[\w-]*\d[\w-]*", cell) for cell in cells)
         repeats = LEAST_PEOPLE <= len(set(cells)) < len(cells)
@@ -104,22 +104,33 @@ def unnamed_user(heading: Heading, found: Found) -> str:
     return ""
 
 
+def _varies(grid: Grid, column: int, key: int) -> bool:
+    """Whether one key has several values in that column."""
+    pairs = {(row[key], row[column]) for row in grid.sample if len(row) > max(key, column)}
+    return len(pairs) > len(dict(pairs))
+
+
 def _follows(grid: Grid, column: int, key: int) -> bool:
     """Whether it only describes the key, as a brand's number describes the item."""
-    pairs = [(row[key], row[column]) for row in grid.sample if len(row) > max(key, column)]
-    keys = len({pair[0] for pair in pairs})
-    return len(set(pairs)) == keys < len(pairs)
+    return not _varies(grid, column, key) and len(set(grid.cells(key))) < len(grid.cells(key))
 
 
 def refuse_unnamed_quantity(heading: Heading, found: Found) -> None:
     """A column such as Amount may be money or units. Small whole numbers fit both."""
-    for at in heading.named(vocabulary.PERHAPS_QUANTITY):
-        name, cells = heading.grid.header[at], heading.grid.cells(at)
+    grid, item = heading.grid, (found.get("item") or found.get("name") or [0])[0]
+    for at in heading.named(f"{vocabulary.PERHAPS_QUANTITY} {vocabulary.WEIGHT}"):
+        name, cells = grid.header[at], grid.cells(at)
         whole = [abs(float(cell)) for cell in cells if re.fullmatch(r"-?\d+(\.0)?", cell)]
-        is_small = whole and (
-            median(whole) <= MOST_USUAL_UNITS or not found.keys() & {"user", "order"}
-        )
-        if is_small and len(whole) == len(cells) and set(whole) != {1}:
+        if vocabulary.is_among(
+            name, vocabulary.WEIGHT
+        ):  # a product's own weight is always the same
+            fits = _varies(grid, at, item)
+        else:
+            is_small = whole and (
+                median(whole) <= MOST_USUAL_UNITS or not found.keys() & {"user", "order"}
+            )
+            fits = bool(is_small) and len(whole) == len(cells) and set(whole) != {1}
+        if fits:
             raise InputError(
                 f"{heading.grid.name} has no quantity column, but '{name}' may be the units sold. "
                 f'Say which in recsys.toml, or "" if each row is one unit:\n'

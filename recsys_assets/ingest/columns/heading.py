@@ -20,6 +20,7 @@ Names = Mapping[str, str]  # by role
 Found = dict[str, list[int]]  # each role's columns, the likeliest first
 # These roles keep all their columns: ids until all files are seen, and statuses for good.
 SEVERAL = ("user", "item", "order", "status", "cancelled", "returned")
+MONEY = r"\W*\d+[.,]\d\d\W*"
 NUMBER = r"\W*x? ?\d"
 
 
@@ -115,14 +116,31 @@ class Heading:
         proposed["paid"] = [
             at
             for at in proposed["paid"]
-            if cells(at) and all(map(statuses.is_yes_or_no, cells(at)))
+            if 2 * sum(map(statuses.is_yes_or_no, cells(at))) > len(cells(at))
         ]
+        if "cancelled" not in own:
+            proposed["cancelled"] = [
+                at for at in proposed["cancelled"] if self._voids(at, proposed)
+            ]
         if "quantity" not in own:
             proposed["quantity"] = self._quantities(proposed["quantity"])
         if "status" not in own:
             spoken_for = {at for columns in proposed.values() for at in columns}
             others = (at for at in range(len(self.grid.header)) if at not in spoken_for)
-            proposed["status"] += [at for at in others if statuses.mostly_known(Counter(cells(at)))]
+            proposed["status"] += list(filter(self._may_hold_statuses, others))
+
+    def _voids(self, column: int, proposed: Found) -> bool:
+        """An amount refunded may be a part, and so may a dated refund that no status confirms."""
+        if is_among(self.grid.header[column], vocabulary.RETURN_DATE):
+            return not proposed["status"]
+        return not any(re.fullmatch(MONEY, cell) for cell in self.grid.cells(column))
+
+    def _may_hold_statuses(self, column: int) -> bool:
+        name = self.grid.header[column]
+        return not is_among(name, vocabulary.OF_SOMETHING_ELSE) and (
+            is_among(name, vocabulary.PERHAPS_STATUS)
+            or statuses.mostly_known(Counter(self.grid.cells(column)))
+        )
 
     def _quantities(self, usual: list[int]) -> list[int]:
         def is_numeric(at: int) -> bool:
@@ -138,4 +156,8 @@ class Heading:
                 f"Name one in recsys.toml:\n  columns.quantity = {quoted(names[0])}"
             )
         # "Units" may say kg, but what is called the quantity must be one.
-        return others or [at for at in usual if is_among(self.grid.header[at], vocabulary.QUANTITY)]
+        return others or [
+            at
+            for at in usual
+            if is_among(self.grid.header[at], vocabulary.QUANTITY) or not self.grid.cells(at)
+        ]

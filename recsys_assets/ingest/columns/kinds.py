@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from recsys_assets.ingest.columns import vocabulary
 from recsys_assets.ingest.columns.heading import Found, Heading, Names
+from recsys_assets.ingest.columns.statuses import usual_meaning
 from recsys_assets.ingest.columns.vocabulary import is_among
+from recsys_assets.ingest.systems.system import Status
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ PURCHASES = Kind("purchases", vocabulary.LOG)
 RETURNS = Kind("returns", vocabulary.LOG)
 ORDERS = Kind(
     "orders",
-    vocabulary.LOG | dict.fromkeys(OF_A_LINE, "") | {"order": f"{vocabulary.ORDER} id"},
+    vocabulary.LOG | dict.fromkeys(OF_A_LINE, "") | {"order": f"{vocabulary.ORDER} id entity_id"},
 )
 ITEMS = Kind("item attributes", vocabulary.ITEMS)
 USERS = Kind("user attributes", vocabulary.USERS, key="user")
@@ -38,7 +40,14 @@ BY_WORD = {
 OF_ITEMS = r"(^|_)(items?|products?|articles?|catalog(ue)?)(_|\d|$)"
 OF_USERS = r"(^|_)(users?|customers?|clients?|members?)(_|\d|$)"
 OF_ORDERS = r"order|invoice|sale|transaction|purchase|receipt"
-OF_RETURNS = r"^(\w+_)?(returns|refunds)(_export)?[_\d]*$"
+OF_RETURNS = r"(^|_)(return(s|ed)?|refund(s|ed)?|credit_?(note|memo)s?)(_|\d|$)"
+# Tables that have items and dates, and yet are no sales.
+NOT_SALES = r"""(^|_)(reviews|ratings|wish_?lists?|views|clicks|carts?|checkouts|stock|inventory
+    |forecasts?|payments|shipments|deliveries|cancellations|cancell?ed)(_|\d|$)"""
+# The other tables that come with a shop's database.
+BESIDE_SALES = r"""(^|_)(shippers|suppliers|sellers|employees|stores|categories|calendar|geolocation
+    |regions|territories|category|types|brands)(_|\d|$)"""
+NOT_ONLY = r"(^|_)(and|with|without|incl|including|excl|excluding|net|after|less|minus|no)_"
 
 
 def kind_of(heading: Heading, titles: list[str]) -> Kind | None:
@@ -52,15 +61,18 @@ def kind_of(heading: Heading, titles: list[str]) -> Kind | None:
     if is_called("^sample_submission$"):  # a competition's list of the users to predict for
         return WANTED_USERS
     found = heading.find(PURCHASES.names)
-    has_item, has_date = bool(found.keys() & {"item", "name"}), bool(found.keys() & {"date", "day"})
+    is_named_item = any(
+        heading.grid.cells(at) or not heading.grid.sample for at in found.get("name", [])
+    )
+    has_item, has_date = "item" in found or is_named_item, bool(found.keys() & {"date", "day"})
     if is_called(OF_ITEMS) and _is_catalogue(heading, found):
         return ITEMS
-    if has_item and (has_date or "order" in found):
-        is_returns = is_called(OF_RETURNS) and not re.search(OF_ORDERS + r"\w*_and_", titles[0])
-        return RETURNS if is_returns else PURCHASES
-    if is_called(OF_USERS) and "order" not in found and "user" in heading.find(USERS.names):
+    if is_called(OF_USERS) and _is_list_of_users(heading, found):
         return USERS
-    has_key = "order" in found or (is_called(OF_ORDERS) and heading.named("id"))
+    if has_item and (has_date or "order" in found):
+        is_named = is_called(OF_RETURNS) and not is_called(NOT_ONLY)
+        return RETURNS if _holds_returns(heading, found, is_named) else PURCHASES
+    has_key = "order" in found or (is_called(OF_ORDERS) and heading.named("id entity_id"))
     # Returns that name no item and no status cannot be told from partial ones.
     says = {"status", "cancelled"} | (set() if is_called(OF_RETURNS) else {"date", "day", "user"})
     if has_key and found.keys() & says:
@@ -69,6 +81,26 @@ def kind_of(heading: Heading, titles: list[str]) -> Kind | None:
     if describes and not found.keys() & {"user", "quantity"} and _is_catalogue(heading, found):
         return ITEMS
     return None
+
+
+def _is_list_of_users(heading: Heading, found: Found) -> bool:
+    users = heading.find(USERS.names).get("user")
+    if not users or "order" in found or found.keys() >= {"item", "date"}:
+        return False
+    if not found.keys() >= {"name", "date"}:
+        return True
+    return is_among(heading.grid.header[found["date"][0]], vocabulary.CREATED)
+
+
+def _holds_returns(heading: Heading, found: Found, is_named: bool) -> bool:
+    """Refunded orders with their status are orders, which another file may or may not have."""
+    if any(
+        is_among(heading.grid.header[at], vocabulary.RETURN_DATE)
+        for at in found.get("date", [])[:1]
+    ):
+        return True
+    words = {cell for at in found.get("status", []) for cell in heading.grid.cells(at)}
+    return is_named and ("order" not in found or Status.VOID not in map(usual_meaning, words))
 
 
 def _is_catalogue(heading: Heading, found: Found) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from recsys_assets.compute.kernel import Array
 from recsys_assets.errors import InputError
 from recsys_assets.ingest.columns import vocabulary
+from recsys_assets.ingest.columns.vocabulary import is_among
 from recsys_assets.ingest.sheets.dates import NO_DATE, may_be_date
 from recsys_assets.ingest.sheets.sheet import Sheet, plain, role_of
 from recsys_assets.ingest.systems import SYSTEMS
@@ -28,7 +29,8 @@ WORDS = {
         successful, succeeded, ok, done, finished, posted, valid, active, new, open, processing,
         processed, in process, in progress, on hold, resolved, partial, partially paid, partially
         refunded, partial refund, partially returned, partially shipped, partially fulfilled,
-        unfulfilled, unshipped, shipping, sent, packed, picked, picked up, collected, out for
+        unfulfilled, not shipped,
+        unshipped, shipping, sent, packed, picked, picked up, collected, out for
         delivery, backordered, on time, late, delayed, awaiting shipment, awaiting fulfillment,
         awaiting pickup, ready to ship, kept, not returned, not refunded, not cancelled, not
         canceled, no return, no refund, online, web, in store, pos, retail, wholesale, cash, card,
@@ -45,11 +47,21 @@ WORDS = {
 }
 UNDONE, FAILED = r"cancell?ed|refunded|void|returned", r"failed|declined"
 NOT_QUITE = (
-    r"partial|^no|^un|request|reject|denied|pending|(refund|return|deliver\w)(fail|cancel|decl)"
+    r"part(ial|ly)|^no|^un|not(ret|ref|can)|request|reject|denied|pending"
+    r"|(refund|return|deliver\w)(fail|cancel|decl)"
+)
+UNDONE_ABROAD = r"cancel|refund|^return(ed)?$|ann?ul|storn|retoure|reembols|rembours|devol|pagad"
+OF_EVENTS = r"purchas|order|^buy|view|cart|basket|click|checkout"
+# What becomes of a return or a refund. It undoes the sale only once it has gone through.
+GONE_THROUGH = (
+    "approved, accepted, complete, completed, success, succeeded, received, processed, full"
+)
+TURNED_DOWN = (
+    "rejected, denied, declined, failed, cancelled, canceled, requested, pending, partial, no"
 )
 WAITING = r"pend|wait|attente|attesa|offen|ausstehend|unpaid"
 YES, NO = r"true|t|yes|y|x|1(\.0+)?", r"false|f|no|n|0(\.0+)?"
-MOST_SHOWN = 8
+MOST_SHOWN, MOST_STATUSES = 8, 30
 
 
 @cache
@@ -80,10 +92,17 @@ def mostly_known(counts: Mapping[str, int]) -> bool:
 
 def holds_statuses(name: str, counts: Mapping[str, int]) -> bool:
     """For a column that is not called a status."""
-    return mostly_known(counts) and (
-        vocabulary.is_among(name, vocabulary.PERHAPS_STATUS)
-        or any(plain(t) in _listed(TELLING) or usual_meaning(t) == Status.VOID for t in counts)
+    words, meanings = list(map(plain, counts)), set(map(usual_meaning, counts))
+    has_others = not meanings.isdisjoint({Status.RETURN, Status.NO_SALE, Status.VOID})
+    if mostly_known(counts) and (has_others or not _listed(TELLING).isdisjoint(words)):
+        return True
+    signs = (
+        f"{UNDONE_ABROAD}|{OF_EVENTS}"
+        if is_among(name, vocabulary.PERHAPS_EVENT)
+        else UNDONE_ABROAD
     )
+    is_named = is_among(name, vocabulary.PERHAPS_STATUS) and len(counts) <= MOST_STATUSES
+    return is_named and any(re.search(signs, word) for word in words)
 
 
 def is_yes_or_no(text: str) -> bool:
@@ -150,6 +169,10 @@ class StatusReader:
             return Status.NO_SALE if re.search(WAITING, word) else Status.VOID
         if role_of(slot) == "paid":
             return Status.NO_SALE if re.fullmatch(NO, text.lower()) else Status.UNSTATED
+        if re.match("(return|refund)stat", column) and (
+            fate := _meaning(text, {Status.VOID: f"{GONE_THROUGH}, yes", Status.SALE: TURNED_DOWN})
+        ):
+            return Status.NO_SALE if sheet.use == "returns" and fate == Status.SALE else fate
         if role_of(slot) == "cancelled" and not re.fullmatch(NO_DATE, text):
             if re.fullmatch(NO, text.lower()):
                 return Status.SALE

@@ -19,10 +19,14 @@ TAKEN_BACK = "(refund(ed)?|return(ed)?|cancell?ed)"
 
 EMAIL = f"email email_billing billing_email ({PERSON}|contact|order)?_e?mail(_address)?"
 PHONE = f"({PERSON}|billing|contact)?_(phone|mobile|telephone)_({ID})?"
+STAFF_OR_CUSTOMER = f"user_({ID}|name)?"  # a till's user is its cashier
+ONE_PERSON = (
+    f"(user|customer|cust|client|member|buyer|shopper|loyalty_(card)?)_(unique_)?{ID} {EMAIL}"
+)
 PERSONS_NAME = f"{PERSON}_(full)?_name"
 USER = f"""user_id customer_id household_id client_id member_id buyer_id shopper_id account_id
     cust_id customer_no customer_number {PERSON}_{ID} id_{PERSON} {PERSON}_unique_id {EMAIL}
-    customer_user_id {PERSON}_user_name user_name user customer household client buyer
+    customer_user_id {PERSON}_user_name user_name customer household client buyer user
     {PERSONS_NAME} {PHONE}"""
 BARE_ITEM = "item product article"  # may hold ids or names
 LINE_OR_ITEM = f"item_{ID}?"  # in many systems, these number an order's lines
@@ -42,28 +46,34 @@ TRANSACTION = f"(transaction|trans|txn|ticket|sale)_{ID}?"  # an order's id, or 
 ORDER = f"""order_id order_number order_no invoice_no invoice invoice_id invoice_number basket_id
     receipt_id order (sales_)?(order|invoice|basket|receipt|bill)_{ID} id_order receipt
     {TRANSACTION}"""
+RETURN_DATE = "(return|refund)(ed)?_(date|at|on)"
 DATE = f"""date order_date invoice_date purchase_date transaction_date sale_date created_at
     ordered_at purchased_at transaction_timestamp timestamp datetime date_created
     {SALE}_(created_|placed_)?({WHEN}|at|on) date_(of_)?{SALE}d? date_(placed|sold|ordered|added)
     (created|creation|placed|sold|ordered|purchased)_(at|on|{WHEN})? {WHEN} ds
-    (return|refund)_date"""
+    {RETURN_DATE}"""
 CREATED = "created.* creation.* date_(created|added)"  # in a catalogue, when the item was entered
 
 # A status of the buyer or the product says nothing about the row.
 NOT_OF_THE_SALE = """marital|member|custom|user|client|account|stock|product|tax|employ|loyal|vip
-    |subscri|marketing|consent|inventory|review|card|promo|newsletter|listing|sync|print"""
-STATUS = f"""(?!.*({"".join(NOT_OF_THE_SALE.split())})).*(status|statut|статус|状态|ステータス).*
+    |subscri|marketing|consent|inventory|review|card|promo|newsletter|listing|sync|print|mail|sms
+    |warrant|availab"""
+OF_SOMETHING_ELSE = f".*({''.join(NOT_OF_THE_SALE.split())}).*"
+STATUS = f"""(?!{OF_SOMETHING_ELSE}).*(status|statut|статус|状态|ステータス).*
     (order|payment)_state (estado|stato|etat|état)_(de|du|ord).*
-    (event|behaviou?r|transaction)_type"""
-PERHAPS_STATUS = (
-    "state estado stato event(_name)? (action|activity|interaction|doc.*|line)?_(type)?"
-)
+    (event|behaviou?r|transaction|action|interaction|activity)_type"""
+PERHAPS_EVENT = "event(_name)? action interaction activity behaviou?r outcome result"
+PERHAPS_STATUS = f"{PERHAPS_EVENT} state estado stato [eé]tat ({SALE}|doc.*|line|entry)?_type"
 # Quantities that are not the number of units sold.
-OTHER_QUANTITY = (
-    "stock|invent|hand|avail|per|min|max|back|left|remain|pack|photo|refund|return|cancel"
-)
-ANY_QUANTITY = f"(?!.*({OTHER_QUANTITY})).*({QUANTITY}|menge|cantidad|quantit|quantidade).*"
+OTHER_QUANTITY = """stock|invent|hand|avail|per(unit|pack|box|case)|min|max|back|left|remain|reorder
+    |photo|refund|return|cancel|pack(age)?(qty|quantity)"""
+COUNTED = "(units?|items|pieces|boxes|packs|cases|bottles|cartons)"
+SAYS_QUANTITY = f"({QUANTITY}|menge|cantidad|quantit|quantidade)"
+ANY_QUANTITY = f"""(?!.*({"".join(OTHER_QUANTITY.split())})).*{SAYS_QUANTITY}.*
+    (total|net|gross)?_{COUNTED}_(sold|shipped|ordered|delivered) total_units boxes packs cases
+    (product|unit|piece)_count unidades qtde? cant"""
 PERHAPS_QUANTITY = "amount sales volume demand n num number"
+WEIGHT = "(net_)?weight_(kg|g|lbs?)? kg kilos?"
 
 LOG = {
     "user": USER,
@@ -83,7 +93,7 @@ LOG = {
     "total": "",  # the price of all the line's units
     "status": STATUS,
     "cancelled": f"""(is|was)?_(cancell?ed|void(ed)?|deleted)_(at|on|date|flag)? date_cancell?ed
-        cancel(lation)?_(date|flag) (is|was)?_{TAKEN_BACK}_(flag)? is_test returned_at""",
+        cancel(lation)?_(date|flag) (is|was)?_{TAKEN_BACK}_(flag)? is_test {RETURN_DATE}""",
     "paid": "(is_)?(paid|purchased?|bought)",
     "store": f"(store|shop|branch|outlet)_{ID} location_id store branch outlet store_name",
     "component": "",  # filled in on the rows that are parts of another row
@@ -101,7 +111,7 @@ USERS = {"user": f"{USER} id", "age": "age", "segment": "segment group tier gend
 # Too loose to go by, but good for a suggestion. These match any part of a name.
 HINTS = {
     "user": "kund|k[aä]ufer|client|compr|achet|klant|cust|user|member|buyer|loyal|mail"
-    "|клиент|顧客|客户",
+    "|^(account|uid|person(id)?|card(id|no|number))$|клиент|顧客|客户",
     "item": "arti[kcg]|art[ií]c|produ|prodott|sku|item|ware|товар|артикул|商品",
 }
 

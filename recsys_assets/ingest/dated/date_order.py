@@ -33,9 +33,10 @@ def settle_dates(sheets: Sequence[Sheet], chosen: str | None) -> dict[Sheet, Mom
 
 
 def _maker(sheet: Sheet) -> tuple:
-    """Another system has other columns, or spells its dates with other marks."""
+    """Another system has other columns, other marks in its dates, or a folder of its own."""
     first = next((text for text in sheet.values["date"][:5].to_pylist() if text[:1].isdigit()), "")
-    return sheet.delimiter, re.sub(r"\d", "", first)[:2], *map(plain, sheet.header)
+    marks, folder = (re.sub(r"\d", "", text) for text in (first, sheet.name.rpartition("/")[0]))
+    return folder, sheet.delimiter, marks[:2], *map(plain, sheet.header)
 
 
 def _shown(options: dict[str, Moments], clear: list[tuple[str, Moments]]) -> str | None:

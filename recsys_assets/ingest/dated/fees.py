@@ -11,6 +11,7 @@ from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.segments import look_up
 from recsys_assets.ingest.log import Rows
 from recsys_assets.ingest.systems import SYSTEMS
+from recsys_assets.ingest.systems.system import System
 
 FEE_NAMES = "|".join(system.fee_names for system in SYSTEMS.values() if system.fee_names)
 TELLING_LENGTH = 3  # shorter codes, such as M, are products elsewhere
@@ -24,14 +25,13 @@ def drop_fees(
     codes = [
         code
         for system in SYSTEMS.values()
-        for code in (
-            system.fee_codes if system.name in systems else _shown(system.fee_codes, lower)
-        )
+        for code in (system.fee_codes if system.name in systems else _shown(system, lower))
     ]
     fees = np.zeros(len(rows), bool)
     for role, words in lower.items():
         flags = _among(words, [*ignored, *codes] if role == "item" else ignored)
-        flags |= to_mask(pc.match_substring_regex(words, FEE_NAMES))
+        if role == "name" or "name" not in rows:
+            flags |= to_mask(pc.match_substring_regex(words, FEE_NAMES))
         if flags.any() and role in rows:
             fees |= look_up(np.append(flags, False), rows[role])
     rows.drop("fee or ignored item", fees)
@@ -46,14 +46,13 @@ def _among(words: pa.Array, wanted: Sequence[str]) -> Array:
     return to_mask(pc.is_in(words, pa.array([each.lower() for each in wanted], pa.string())))
 
 
-def _shown(codes: Mapping[str, str], lower: Mapping[str, pa.Array]) -> list[str]:
+def _shown(system: System, lower: Mapping[str, pa.Array]) -> list[str]:
     """The system's codes, if a log with other column names shows that it is from there."""
+    codes = system.fee_codes
     present = lower["item"].filter(_among(lower["item"], list(codes))).to_pylist()
     found = [code for code in codes if code.lower() in present]
     described = [code for code in found if _among(lower["name"], [codes[code]]).any()]
     telling = [code for code in found if len(code) >= TELLING_LENGTH]
-    if not telling:
-        return described
-    numbered = to_mask(pc.match_substring_regex(lower["item"], r"^\d")).sum()
-    stands_out = 2 * numbered > len(lower["item"]) - len(found)
-    return list(codes) if len(telling) > 1 or described or stands_out else []
+    alike = to_mask(pc.match_substring_regex(lower["item"], system.item_ids or "$.")).sum()
+    stands_out = not len(lower["name"]) and 2 * alike > len(lower["item"]) - len(found)
+    return list(codes) if stands_out or len(telling) > 1 or (telling and described) else described

@@ -8,6 +8,7 @@ import numpy as np
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.errors import InputError
 from recsys_assets.ingest.columns import kinds
+from recsys_assets.ingest.columns.vocabulary import CREATED, is_among
 from recsys_assets.ingest.log import Rows
 from recsys_assets.ingest.sheets.dates import NO_DAY
 from recsys_assets.ingest.sheets.sheet import Sheet
@@ -43,10 +44,18 @@ class OrderBooks:
 
     def join(self, lines: Sheet, rows: Rows) -> None:
         book = self.beside(lines)
-        for name in book.keys() - rows.columns.keys() - ({"second"} if "day" in rows else set()):
-            rows.columns[name] = book[name][rows["order"]]
+        # When a line was entered need not be when it was ordered.
+        is_dated = "day" in rows and not is_among(lines.columns["date"], CREATED)
+        undated = rows.get("day") == NO_DAY if is_dated else np.ones(len(rows), bool)
+        for name in book.keys() - {"status"}:
+            theirs = book[name][rows["order"]]
+            own = rows.columns.setdefault(name, np.full(len(rows), UNKNOWN[name], theirs.dtype))
+            lacking = undated if name in ("day", "second") else own == UNKNOWN[name]
+            np.copyto(own, theirs, where=lacking & (theirs != UNKNOWN[name]))
         if "status" in book:
-            rows.columns["status"] = np.maximum(rows["status"], book["status"][rows["order"]])
+            rows.columns["status"] = np.maximum(
+                rows.get("status", Status.UNSTATED), book["status"][rows["order"]]
+            )
         if "day" not in rows and lines.use == kinds.RETURNS.label:  # the sale's row will tell
             rows.columns["day"] = np.full(len(rows), NO_DAY, np.int32)
         if "day" not in rows or ("date" not in lines and book and _mostly(rows["day"] == NO_DAY)):

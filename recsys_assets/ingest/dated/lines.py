@@ -17,7 +17,7 @@ from recsys_assets.ingest.systems.system import Status
 
 PRODUCT_ROLES = ("item", "listing", "name")
 THREADED_ROWS = 200_000
-NO_PARENT = ("", "0", "null", "\\n", "nan")
+NO_PARENT = ("", "0", "0.0", "null", "\\n", "nan", "na", "n/a", "none")
 MOST_UNDATED, LEAST_UNDATED = 0.3, 3
 
 

@@ -41,6 +41,9 @@ class Sources:
         self.logs = confirm_roles(logs, chosen)
         orders = [_keyed(sheet, "order", self.logs) for sheet in by_use[kinds.ORDERS.label]]
         self.orders = confirm_roles(orders, chosen)
+        if len(systems := {sheet.system for sheet in self.logs}) == 1:
+            for sheet in self.orders:  # its statuses mean what they do in its lines' system
+                sheet.system = sheet.system or next(iter(systems))
         sales = self.logs + self.orders
         self.catalogue = [_keyed(sheet, "item", sales) for sheet in by_use[kinds.ITEMS.label]]
         self.profiles = [
@@ -97,11 +100,12 @@ def _keyed(sheet: Sheet, role: str, logs: Sequence[Sheet]) -> Sheet:
 def _with_person(profiles: Sheet) -> Sheet:
     """Some systems make a customer record for each order, and a second id tells who it was."""
     for slot in profiles.slots("user")[1:]:
-        is_id = not vocabulary.is_among(
-            profiles.columns[slot], f"{vocabulary.PHONE} customer client"
-        )
-        is_whole = not profiles.blanks(slot).any()
-        if is_id and is_whole and profiles.distinct(slot) < profiles.distinct("user"):
+        is_id = vocabulary.is_among(profiles.columns[slot], vocabulary.ONE_PERSON)
+        if (
+            is_id
+            and not profiles.blanks(slot).any()
+            and 1 < profiles.distinct(slot) < profiles.distinct("user")
+        ):
             return profiles.recast({slot: "person"})
     return profiles
 
@@ -117,28 +121,29 @@ def _require_chosen(sheets: Sequence[Sheet], logs: Sequence[Sheet], chosen: Name
 
 
 def _refuse_strangers(logs: Sequence[Sheet], sales: Sequence[Sheet]) -> None:
-    """Dates and items alone may as well be a history of prices, or a catalogue with dates."""
-    if not any("user" in sheet or "order" in sheet for sheet in sales):
-        return
-    for sheet in logs:
-        if (
-            sheet.is_certain
-            or sheet.use != kinds.PURCHASES.label
-            or "user" in sheet
-            or "order" in sheet
-        ):
-            continue
-        date = sheet.columns.get("date", "")
-        is_catalogue = (
-            vocabulary.is_among(date, vocabulary.CREATED)
-            and "item" in sheet
-            and sheet.distinct("item") == sheet.rows
-        )
-        is_named = re.search(kinds.OF_ORDERS + "|till|pos", names.title(sheet.name))
-        if is_catalogue or not ("quantity" in sheet or is_named):
+    """Beside a log, another table with dates and items may be reviews, or a history of prices."""
+    others_say_more = any("user" in sheet or "order" in sheet for sheet in sales)
+    doubts = {sheet: _why_no_sales(sheet, others_say_more) for sheet in logs}
+    for sheet, doubt in doubts.items():
+        if doubt and not all(doubts.values()):
             raise InputError(
-                f"{sheet.name} has dates and items but, unlike the other files, no customers or "
-                f"orders. Its columns are: {', '.join(sheet.header)}. Say what it holds in "
-                'recsys.toml, "purchases", "items" or "ignore":\n  '
-                f'files.{quoted(sheet.name)} = "purchases"'
+                f"{sheet.name} has dates and items, but {doubt}. Its columns are: "
+                f'{", ".join(sheet.header)}. Say what it holds in recsys.toml: "purchases", '
+                f'"returns", "items" or "ignore".\n  files.{quoted(sheet.name)} = "ignore"'
             )
+
+
+def _why_no_sales(sheet: Sheet, others_say_more: bool) -> str:
+    title = names.title(sheet.name.rpartition("[")[2])  # a worksheet's own
+    is_called_sales = re.search(f"{kinds.OF_ORDERS}|till|pos", title)
+    if sheet.is_chosen or sheet.use != kinds.PURCHASES.label:
+        return ""
+    if re.search(kinds.NOT_SALES, title, re.VERBOSE):
+        says_which = "status" in sheet if "cancel" in title else is_called_sales
+        return "" if says_which else "its name is not that of purchases"
+    if sheet.system or not others_say_more or "user" in sheet or "order" in sheet:
+        return ""
+    was_entered = vocabulary.is_among(sheet.columns.get("date", ""), vocabulary.CREATED)
+    is_catalogue = was_entered and "item" in sheet and sheet.distinct("item") == sheet.rows
+    is_sales = not is_catalogue and ("quantity" in sheet or is_called_sales)
+    return "" if is_sales else "no customers or orders, unlike the other files"

@@ -8,6 +8,7 @@ import numpy as np
 
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.facts import Facts
+from recsys_assets.ingest.columns.kinds import ORDERS
 from recsys_assets.ingest.columns.statuses import StatusReader
 from recsys_assets.ingest.dated.date_order import settle_dates
 from recsys_assets.ingest.dated.joining import OrderBooks
@@ -73,8 +74,8 @@ class LogReader:
         days = np.empty(0, np.int32)
         if sheet in self.moments:
             days = self.moments[sheet].day
-        elif sheet in self.sources.logs and "day" in (book := self.books.beside(sheet)):
-            days = book["day"][self.sources.places[sheet]["order"]]
+        if sheet.use != ORDERS.label and "day" in (book := self.books.beside(sheet)):
+            days = np.append(days, book["day"][self.sources.places[sheet]["order"]])
         return days[days != NO_DAY]
 
     def _lines(self, sheet: Sheet) -> Rows:

@@ -12,7 +12,9 @@ from recsys_assets.compute.arrow import replace_matches
 
 UTF_8, WINDOWS, WIDE = "utf_8", "cp1252", ("utf_16", "utf_16_le", "utf_16_be")
 MOST_CHAOS = 0.3  # charset-normalizer's measure of how garbled a text looks
-CELL = rb'[^,;\t\r\n"]+'
+WORD = rb'[^,;"\s]+'
+ACCENTS_IN_A_ROW = rb"[\x80-\xff]{2}|\x83.\x83"  # as any word of another script has
+LEAST_BYTES = 100  # it judges no shorter text
 AMOUNT = rb"[\d\s.'()+\xa0-]*[\x80-\xff][\d\s.'()+\xa0-]*"  # one symbol, perhaps beside a number
 UUID_BYTES = 16
 
@@ -42,8 +44,9 @@ def detect_encoding(sample: bytes, chosen: str | None) -> str:
         words, candidates = b"", [*WIDE]
     else:
         # Among ids and dates a few garbled names would not stand out, and prices are no prose.
-        cells = dict.fromkeys(cell for cell in re.findall(CELL, sample) if not cell.isascii())
+        cells = dict.fromkeys(cell for cell in re.findall(WORD, sample) if not cell.isascii())
         words = b"\n".join(cell for cell in cells if not re.fullmatch(AMOUNT, cell))
+        words = b"\n".join([words] * (1 + LEAST_BYTES // len(words))) if words else b""
         candidates = [UTF_8, WINDOWS]
     matches = from_bytes(words or sample, cp_isolation=candidates, threshold=math.inf)
     # Any UTF-8 is valid Windows-1252 too, and a few symbols may even look likelier that way.
@@ -53,7 +56,7 @@ def detect_encoding(sample: bytes, chosen: str | None) -> str:
         return matches[0].encoding
     if chosen:
         return chosen
-    if not matches or (words and matches[0].chaos > MOST_CHAOS):
+    if not matches or (re.search(ACCENTS_IN_A_ROW, words) and matches[0].chaos > MOST_CHAOS):
         raise UnicodeError
     return matches[0].encoding
 

@@ -38,12 +38,6 @@ UNREADABLE = (
     pa.ArrowException, CalamineError,
 )  # fmt: skip
 PROSE = r"readme|licen[sc]e|notes|changelog"
-# Words in the titles of tables that have items and dates, and yet are no sales.
-NOT_SALES = r"""(^|_)(reviews|ratings|wish_?lists?|views|clicks|stock|stockouts|inventory|incoming
-    |promotions|forecasts?)(_|\d|$)"""
-# And of the other tables that come with a shop's database.
-BESIDE_SALES = r"""(^|_)(payments|shipments|shippers|suppliers|sellers|employees|stores
-    |categories|calendar|geolocation|regions|territories)(_|\d|$)"""
 
 
 def require_readable(file: RawFile) -> None:
@@ -88,36 +82,32 @@ def _parse_table(heading: Heading, file: RawFile, settings: Settings) -> Sheet:
     grid = heading.grid
     titles = [names.title(grid.worksheet)] * bool(grid.worksheet) + names.titles(file.name)
     if use := use_chosen(grid.name, settings.files) or use_chosen(file.name, settings.files):
-        return replace(parse_table(heading, kinds.BY_WORD[use], settings), is_certain=True)
+        return replace(parse_table(heading, kinds.BY_WORD[use], settings), is_chosen=True)
     kind = kinds.kind_of(heading, titles)
-    if not kind or (kind is kinds.ORDERS and _is_named_otherwise(titles[0])):
+    if not kind or (
+        kind is kinds.ORDERS and _is_named_otherwise(titles[0]) and "cancel" not in titles[0]
+    ):
         # A workbook may hold notes and summaries beside its data.
         return _pass_over(heading, titles, may_stop=not grid.worksheet)
-    is_other = re.search(NOT_SALES, titles[0], re.VERBOSE) and not re.search(
-        kinds.OF_ORDERS, titles[0]
-    )
-    if kind is kinds.PURCHASES and is_other and not heading.recognised[0]:
-        raise InputError(
-            f"{grid.name} has the columns of purchases, but not the name. Say what it holds in "
-            f'recsys.toml, "purchases" or "ignore":\n  files.{quoted(grid.name)} = "ignore"'
-        )
     return parse_table(heading, kind, settings)
 
 
 def _is_named_otherwise(title: str) -> bool:
-    return bool(re.search(f"{NOT_SALES}|{BESIDE_SALES}", title, re.VERBOSE))
+    return bool(re.search(f"{kinds.NOT_SALES}|{kinds.BESIDE_SALES}", title, re.VERBOSE))
 
 
 def _pass_over(heading: Heading, titles: list[str], may_stop: bool) -> Sheet:
-    """A table that fits no kind stops the run if it may be purchases under other names."""
+    """A table that fits no kind stops the run, unless its name says what else it is."""
     found = heading.find(kinds.PURCHASES.names)
     problem = doubts.missing_columns(heading, found)
     is_prose = re.fullmatch(PROSE, titles[0]) and len(found) < 2
     # "Sales of all stores" under unknown column names must not pass for a list of stores.
-    is_other = is_prose or (_is_named_otherwise(titles[0]) and "sale" not in titles[0])
-    if may_stop and not is_other and doubts.may_be_purchases(heading, found):
+    is_other = is_prose or (
+        _is_named_otherwise(titles[0]) and not re.search("sale|cancel", titles[0])
+    )
+    if may_stop and not is_other:
         raise InputError(problem)
-    is_plain = is_other or (heading.grid.worksheet and not doubts.may_be_purchases(heading, found))
+    is_plain = is_other or not doubts.may_be_purchases(heading, found)
     return Sheet(heading.grid.name, kinds.UNUSED.label, [], lack="" if is_plain else problem)
 
 
@@ -134,7 +124,9 @@ def parse_table(
         system, layout = "", None
     found = heading.find(kind.names, layout)
     _require_key(heading, kind, found)
-    if "user" in found:  # people's names serve only if there is nothing better
+    if "user" in found and grid.cells(
+        found["user"][0]
+    ):  # people's names serve only if there is nothing better
         first, *others = found["user"]
         found["user"] = [first, *(at for at in others if not _is_persons_name(heading, at))]
     if "order" in found and kind is not kinds.ORDERS:
@@ -144,7 +136,7 @@ def parse_table(
         doubts.refuse_unnamed_quantity(heading, found)
 
     sheet = read_columns(grid, kind, heading.slots(found) | dict(more or {}), settings)
-    sheet.system, sheet.is_certain = system, bool(layout)
+    sheet.system = system
     if "date" in kind.names and not layout and "user" not in {*found, *heading.chosen}:
         sheet.doubt = doubts.unnamed_user(heading, found)
     if kind is kinds.ORDERS or (is_log and not found.keys() & {"date", "day"}):

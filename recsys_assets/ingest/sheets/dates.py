@@ -17,6 +17,15 @@ from recsys_assets.settings import Settings
 NO_DAY = np.iinfo(np.int32).min
 DAY_SECONDS = 86_400
 NUMERIC = r"^(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b"
+SHORT_YEAR = r"^(\d\d)[ ./-]([A-Za-z]{3})[ ./-](\d\d)\b"
+# pandas would guess the order of day and month in these, so they are first made plain.
+RESPELLINGS = {
+    r"^[A-Za-z]+\.?,? (\d\d?[ ./-]+\d\d?[ ./-]+\d\d)": r"\1",  # a weekday first
+    r"^(\d\d?:[\d:]+(?: ?[AaPp][Mm])?),? (\d.*)$": r"\2 \1",  # the time first
+    r"^(\d\d?) (\d\d?) (\d\d)": r"\1/\2/\3",
+    r"^(\d\d?[./-]\d\d?[./-]\d+)T": r"\1 ",
+    r"^(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]": r"\1-\2-\3",
+}
 AS_ISO = {"dmy": r"\3-\2-\1", "mdy": r"\3-\1-\2", "ymd": r"\1-\2-\3"}
 # pandas would complete "March" or "10:30" to a date.
 COMPLETE = r"\d{8}|\w+[^\w:]+\w+[^\w:]+\w+($|[^:\d])|\d+[A-Za-z]{3}\d+"
@@ -28,7 +37,9 @@ COUNTS = {
     r"\d{13}": ("ms", "unix"),
     r"\d{16}": ("us", "unix"),
 }
-WRITTEN_OUT = r"\d[-/.] ?\d+[-/.] ?\d|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\D{0,8}\d"
+WRITTEN_OUT = (
+    r"\d[-/.年년] ?\d+[-/.月월] ?\d|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\D{0,8}\d"
+)
 AS_NUMBER = r"(19|20)\d\d[01]\d[0-3]\d|1\d{9}(\d{3}){0,2}(\.\d+)?|4\d{4}(\.\d+)?"
 # How databases and programs write that there is no date.
 NO_DATE = r"(?i)|null|none|nat|nan|#?n/?a|\\N|-|0|0+[-/.]0+[-/.]0+\b.*|0001-01-01.*"
@@ -84,8 +95,11 @@ def fitting(sheet: Sheet) -> dict[str, Moments]:
 
 def _readings(text: pd.Series, timezone: str | None) -> dict[str, Moments]:
     """The column in each order of day, month and year under which the most of it can be read."""
+    if not text.str.match(r"\d{4}-|$").all():
+        for pattern, plainly in RESPELLINGS.items():
+            text = text.str.replace(pattern, plainly, regex=True)
     if not text.str.contains(NUMERIC.replace("(", "(?:")).any():
-        return {ANY_ORDER: _moments(_parse(text, timezone))}
+        return _with_month_names(text, timezone)
     readings = {}
     for order, template in AS_ISO.items():
         iso = text.str.replace(NUMERIC, template, regex=True)
@@ -99,6 +113,17 @@ def _readings(text: pd.Series, timezone: str | None) -> dict[str, Moments]:
     if spans.get("ymd", 0) > min(spans.values()):
         del spans["ymd"]
     return {order: readings[order] for order in spans}
+
+
+def _with_month_names(text: pd.Series, timezone: str | None) -> dict[str, Moments]:
+    """24-Mar-02 is in 2002, unless the file's days lie closer together with the year first."""
+    usual = _moments(_parse(text, timezone))
+    if text.str.match(SHORT_YEAR).any():
+        turned = _moments(_parse(text.str.replace(SHORT_YEAR, r"\3-\2-20\1", regex=True), timezone))
+        days = [each.day[each.day != NO_DAY] for each in (usual, turned)]
+        if len(days[1]) >= len(days[0]) > 0 and np.ptp(days[1]) < np.ptp(days[0]):
+            return {"dmy": usual, "ymd": turned}
+    return {ANY_ORDER: usual}
 
 
 def _parse(text: pd.Series, timezone: str | None) -> pd.Series:

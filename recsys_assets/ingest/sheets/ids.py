@@ -10,7 +10,10 @@ from recsys_assets.ingest.sheets.sheet import Sheet, role_of
 
 ID_ROLES = ("user", "item", "listing", "order", "store")
 # How databases, R, pandas and tills write a missing user. An item may really be called this.
-NOBODY = r"null|none|\\N|#?n/?a|nan|<na>|guest|anonymous|unknown|walk[ -]?in( customer)?|-"
+NOBODY = (
+    r"null|none|\\N|#?n/?a|nan|<na>|guest|anonymous|unknown|walk[ -]?in( customer)?|-|\+?0{7,}"
+    r"|(no[-_.]?e?mail|no[-_.]?reply|none|guest|unknown)@.*"
+)
 EXCLUDED = "\0excluded"  # stands in for the id of an excluded user, in the cache too
 DAMAGED = "damaged "  # before a slot, names the reading that marks a column with such ids
 DAMAGE = {
@@ -62,6 +65,7 @@ def blank_damaged(sheet: Sheet, slot: str) -> None:
 def _all_long_and_plain(ids: pa.Array) -> bool:
     """No rule touches a long run of letters and digits, and hashed ids come by the million."""
     long = pc.all(pc.greater(pc.binary_length(ids), len("anonymous"))).as_py()
+    long = long and not pc.any(pc.starts_with(ids, "0000000")).as_py()
     return bool(long) and ids.buffers()[2].to_pybytes().isalnum()
 
 

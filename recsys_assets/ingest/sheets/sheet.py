@@ -46,7 +46,7 @@ class Sheet:
     system: str = ""  # the shop system that wrote it, if recognised
     delimiter: str = ""  # empty for formats with typed cells
     encoding: str = ""
-    is_certain: bool = False  # whether the user or a shop system's signature vouches for its use
+    is_chosen: bool = False  # whether the setting `files` gives its use
     # What to say if no other file supplies the columns that it lacks, or its customers.
     lack: str = ""
     doubt: str = ""

@@ -26,4 +26,5 @@ ORDER_ITEMS = Layout(
 )
 # Its SKU lists all of an order's items in one cell.
 ORDERS = Layout("orders", "sale_date number_of_items buyer_user_id", {"user": "buyer"})
-SYSTEM = System("Etsy", (ORDER_ITEMS, ORDERS), date_order="mdy")  # in every country
+LISTINGS = Layout("ignore", "title currency_code tags")  # which has no listing ids
+SYSTEM = System("Etsy", (ORDER_ITEMS, ORDERS, LISTINGS), date_order="mdy")  # in every country

@@ -15,9 +15,14 @@ ORDER_ITEMS = Layout(
         "component": "parent_item_id",
     },
 )
+ORDERS = Layout(
+    "orders",
+    "entity_id increment_id",
+    {"order": "entity_id increment_id", "status": "status|state"},
+)
 SYSTEM = System(
     "Magento",
-    (ORDER_ITEMS,),
+    (ORDER_ITEMS, ORDERS),
     {
         Status.SALE: "cod, exchange, paypal canceled reversal",
         Status.NO_SALE: "new, pending, pending paypal, payment review, holded, on hold",

@@ -23,4 +23,5 @@ SYSTEM = System(
     (Layout("purchases", "stock_code invoice_date"),),
     fee_names="^dotcomgiftshop gift voucher|^next day carriage$",
     fee_codes=FEE_CODES,
+    item_ids=r"^\d{5}[a-z]{0,2}$",
 )

@@ -61,7 +61,7 @@ def _names_as_ordered(products: Sheet) -> pa.Array:
 
 ORDERS = Layout(
     "purchases",
-    "name lineitem_name",
+    "name lineitem_(name|sku)",
     {
         "user": "email phone",
         "item": "lineitem_sku",
@@ -75,7 +75,7 @@ ORDERS = Layout(
 )
 PRODUCTS = Layout(
     "items",
-    "(url_)?handle (variant_)?sku",
+    "(url_)?handle (variant_)?sku|variant_price|published(_on_online_store)?|option1_value",
     {
         "item": "variant_sku sku",
         "name": "title",
@@ -90,7 +90,7 @@ PRODUCTS = Layout(
 )
 SYSTEM = System(
     "Shopify",
-    (ORDERS, PRODUCTS),
+    (ORDERS, PRODUCTS, Layout("ignore", "order name kind gateway")),  # the last is its payments
     # Cash on delivery and bank transfers stay pending, often for good.
     {Status.SALE: "pending, unpaid, due", Status.VOID: "voided, expired"},
     names={
@@ -100,5 +100,6 @@ SYSTEM = System(
         "price": "lineitem_price",
     },
     # Tips, and the insurance that apps add, come as line items.
-    fee_names=r"^tip$|^custom sale$|\b(shipping|package|order|delivery) (protection|insurance)\b",
+    fee_names=r"^tip$|^custom sale$"
+    r"|\b(shipping|package|order|delivery) (protection|insurance)( by .*| plan| plus| ?[^\w ].*)?$",
 )

@@ -26,7 +26,7 @@ class Status(IntEnum):
 class Layout:
     """One of the files that a system writes."""
 
-    holds: Literal["purchases", "orders", "items"]
+    holds: Literal["purchases", "orders", "items", "ignore"]
     signature: str  # columns that it has, all of them
     columns: Mapping[str, str] = field(default_factory=dict)  # in place of a role's usual names
     prepare: Callable[[Sheet], None] | None = None  # mends the parsed sheet
@@ -44,3 +44,4 @@ class System:
     names: Mapping[str, str] = field(default_factory=dict)  # by role, before the usual ones
     fee_names: str = ""  # a regular expression, in any letter case
     fee_codes: Mapping[str, str] = field(default_factory=dict)  # each with its description
+    item_ids: str = ""  # a regular expression, by which to know the system when the names are gone

@@ -71,7 +71,6 @@ def test_business_rules_hold_everywhere_and_retrain_nothing(rerun, log):
         "candidates",
         "reorder_models",
         "none_models",
-        "backtests",
     }
     category = log.groupby("item_id")["category"].first()
     for name in ("trending.csv", "recommendations.csv"):
