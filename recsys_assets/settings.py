@@ -95,7 +95,7 @@ class Settings(BaseModel):
 
     top_k: int = Field(default=12, ge=1, le=1000)
     """Items in each list."""
-    max_per_category: int | None = Field(default=None, ge=1)
+    max_per_category: int | None = Field(default=None, ge=1, le=1000)
     """Most items of one category in a list."""
     new_items_only: bool = False
     """`recommend` lists only items that the user has never bought."""

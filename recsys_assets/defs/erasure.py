@@ -10,7 +10,6 @@ from recsys_assets import __version__
 from recsys_assets.defs.history import open_instance
 from recsys_assets.deliver.exports.erasure import erase_users
 from recsys_assets.goals import GOALS, GRAPH
-from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.ingest.reading import find_excluded
 from recsys_assets.privacy import mask
 from recsys_assets.storage.folder import Folder
@@ -21,10 +20,10 @@ from recsys_assets.storage.tables import FACTS
 def forget_excluded_users(store: FolderStore) -> None:
     """Comes before ingest, whose facts then record that it is done."""
     folder, facts = store.folder, stored_facts(store.folder)
-    raw = RawFiles(folder)
-    is_new = not facts or facts.exclusions != raw.fingerprint(raw.excluded_users)
+    excluded, digest = find_excluded(folder, store.settings)
+    is_new = not facts or facts.exclusions != digest
     is_upgrade = read_receipt(folder, FACTS, None).get("release") != __version__
-    if (is_new or is_upgrade) and (excluded := find_excluded(folder, store.settings)):
+    if (is_new or is_upgrade) and excluded:
         if is_new:
             files = [name for goal in GOALS.values() for name in goal.export.files]
             erase_users(store, files, excluded.covers)

@@ -29,13 +29,14 @@ def open_cache(folder: Folder, settings: Settings) -> SheetCache:
     )
 
 
-def find_excluded(folder: Folder, settings: Settings) -> Exclusions:
-    """With their other ids, as far as raw/ can be read. Ingest will report what cannot."""
+def find_excluded(folder: Folder, settings: Settings) -> tuple[Exclusions, str]:
+    """With their other ids, as far as raw/ can be read, and their digest. Ingest will report what
+    cannot be read."""
     cache = open_cache(folder, settings)
     if cache.exclusions and not instacart.is_in(cache.raw):
         with suppress(InputError):
             Gathering(cache).load()
-    return cache.exclusions
+    return cache.exclusions, cache.exclusions_digest()
 
 
 def read_log(cache: SheetCache) -> Log:
@@ -43,7 +44,7 @@ def read_log(cache: SheetCache) -> Log:
         is_instacart = instacart.is_in(cache.raw)
         log = instacart.read_instacart(cache) if is_instacart else Gathering(cache).read_log()
     log.facts.notes += cache.exclusions.notes()
-    log.facts.exclusions = cache.raw.fingerprint(cache.raw.excluded_users)
+    log.facts.exclusions = cache.exclusions_digest()
     return _inspect(log)
 
 

@@ -28,9 +28,22 @@ def _statuses(raw: Path) -> Iterator[os.stat_result]:
             continue
         seen.add(own.st_ino)
         yield own
+        yield from _way_to(Path(parent), raw) if Path(parent).is_symlink() else ()
         for name in (name for name in files if not name.startswith(".")):
             with suppress(OSError):  # ingest reports what cannot be opened
-                yield os.stat(f"{parent}/{name}")  # noqa: PTH116 (a shop may have 100,000 pictures)
+                path = f"{parent}/{name}"  # no Path, since a shop may have 100,000 pictures
+                yield os.stat(path)  # noqa: PTH116
+                if os.path.islink(path):  # noqa: PTH114
+                    yield from _way_to(Path(path), raw)
+
+
+def _way_to(link: Path, raw: Path) -> Iterator[os.stat_result]:
+    """The folders above a link's target, but for those that the results lie in as well."""
+    return (
+        each.stat()
+        for each in set(link.resolve().parents)
+        - set(raw.parent.resolve().joinpath(raw.name).parents)
+    )
 
 
 def close(path: Path, closed: int) -> None:

@@ -51,7 +51,7 @@ class Folder:
 
     @cached_property
     def dagster_home(self) -> Path:
-        return self.path / Path(valid_settings(self.path).history or "dagster").expanduser()
+        return self.path / (valid_settings(self.path).history or "dagster")
 
     @contextmanager
     def locked(self, on_wait: Callable[[str], Any] = lambda message: None) -> Iterator[None]:

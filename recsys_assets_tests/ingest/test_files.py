@@ -75,7 +75,7 @@ def test_pictures_prose_and_a_loop_of_links_raise_no_warning(tmp_path):
 
 def test_a_zip_file_holds_files_of_every_kind():
     members = {
-        "export/orders.csv": LOG,
+        "./export/orders.csv": LOG,
         "export/items.snappy.parquet": parquet(item_id=["A"], name=["Apple"]),
         "Excluded Users (1).csv": "email\nb@x.org\n",
         "__MACOSX/export/._orders.csv": b"\0\5",
@@ -146,6 +146,18 @@ def test_entries_that_match_nobody_are_named_by_their_line():
     assert "1 of its entries match nobody (line 3)" in note and "zoe" not in note
 
 
+def test_a_link_between_ids_in_a_superseded_file_still_holds(tmp_path):
+    def dump(address, days):
+        return table(
+            "date,order,customer_id,email,item",
+            *(f"2024-03-0{d},{d},{d % 2 + 6},{address * (d % 2)},A" for d in days),
+        )
+
+    files = {"a.csv": dump("old@x.org", (1, 2)), "b.csv": dump("new@x.org", (1, 2, 3))}
+    shop = Shop(tmp_path).put(files | {"users to exclude.csv": "email\nold@x.org\n"})
+    assert Reading(shop).users == Reading(shop).users == ["6"]
+
+
 def test_a_person_is_erased_under_all_their_ids(shop):
     log = table("date,customer_id,item", f"{DAY},cust7001,A", f"{DAY},cust7002,B")
     shop.put({"log.csv": log, "customers.csv": "customer_id,email\ncust7001,anna@x.org\n"}).run(
@@ -155,6 +167,7 @@ def test_a_person_is_erased_under_all_their_ids(shop):
     assert shop.holders("cust7001") == shop.holders("anna@x.org") == set()
     assert list(shop.lists("recommendations.csv")) == ["cust7002"]
     shop.put({"customers.csv": "customer_id,email\ncust7002,anna@x.org\n"}).run("trending")
+    assert shop.holders("cust7002") == set()
     assert list(shop.lists()) == ["cust7001"]
 
 

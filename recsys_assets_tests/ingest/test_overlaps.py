@@ -30,6 +30,25 @@ def test_a_void_beats_a_sale_from_either_file_and_in_every_run(tmp_path):
     assert Reading(shop).pairs == Reading(shop).pairs == [("b", "B")]
 
 
+@pytest.mark.parametrize(
+    "again", [order(1, "", 1, "A", 1, "refunded"), order(1, "a", "#0001", "A", 1, "void")]
+)
+def test_a_void_finds_its_order_under_another_spelling(again):
+    assert read(
+        exports(orders=[order(1, "a", 1, "A"), order(2, "b", 2, "B")], again=[again])
+    ).pairs == [("b", "B")]
+
+
+def test_dumps_with_padded_numbers_are_no_pieces():
+    rows = [order(day, "a", day, "A") for day in (1, 2, 3)]
+    assert len(read(exports(dump_00001=rows[:2], dump_00002=rows)).rows) == 3
+
+
+def test_one_day_alike_does_not_make_two_tills_one():
+    north, south = (table(PLAIN, "2024-03-01,a,tea", f"2024-03-02,b,{item}") for item in "AB")
+    assert "two readings" in refusal({"north.csv": north, "south.csv": south})
+
+
 def test_an_order_that_was_paid_later_counts():
     files = exports(
         a=[order(1, "a", 1, "A", 1, "pending payment")],

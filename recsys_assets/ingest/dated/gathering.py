@@ -12,6 +12,7 @@ from recsys_assets.ingest.files.raw_files import use_chosen
 from recsys_assets.ingest.log import Log
 from recsys_assets.ingest.overlaps.resolve import SUPERSEDED
 from recsys_assets.ingest.parsing.cache import SheetCache
+from recsys_assets.ingest.parsing.exclusions import SEEN
 from recsys_assets.ingest.sheets.sheet import Sheet
 from recsys_assets.ingest.systems import SYSTEMS
 from recsys_assets.storage.folder import digest_of, read_record
@@ -27,7 +28,11 @@ class Gathering:
         how = digest_of(
             code_version(__name__), [getattr(cache.settings, s) for s in DECIDING_SETTINGS]
         )
-        self.keys = {file: cache.key(file) + how for file, use in uses.items() if use != "ignore"}
+        files = {file.name: file for file, use in uses.items() if use != "ignore"}
+        self.keys: dict[RawFile, str] = {}
+        for table in names.whole_tables(files):  # a new piece changes what the others are
+            whole = digest_of([cache.key(files[name]) for name in table], how)
+            self.keys |= {files[name]: f"{whole} {number}" for number, name in enumerate(table)}
         present = set(self.keys.values())
         # By key: the rows of a file, and the keys of the files that hold them too.
         self.superseded = {
@@ -80,7 +85,8 @@ class Gathering:
     def _remember(self, loaded: dict[RawFile, list[Sheet]], superseded: Superseded) -> None:
         key_of = {sheet.name: self.keys[file] for file, own in loaded.items() for sheet in own}
         for file, own in loaded.items():
-            if all(superseded.get(sheet.name) for sheet in own):
+            # What links an excluded person's ids must stay known.
+            if all(superseded.get(s.name) and not len(s.readings.get(SEEN, ())) for s in own):
                 later = {key_of[name] for sheet in own for name in superseded[sheet.name]}
                 rows = sum(sheet.rows for sheet in own)
                 self.superseded[self.keys[file]] = {"by": sorted(later), "rows": rows}

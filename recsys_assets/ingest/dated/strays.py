@@ -10,9 +10,10 @@ from recsys_assets.facts import to_date
 from recsys_assets.ingest.log import Rows, occurs
 from recsys_assets.ingest.sheets.dates import Moments
 from recsys_assets.ingest.sheets.sheet import Sheet
+from recsys_assets.ingest.systems.system import Status
 
-MOST_ORDERS = 3  # any more after a gap, and the shop has opened again
-LONG_GAP_DAYS, LEAST_DAYS = 120, 7
+MOST_ORDERS, MOST_ROWS = 4, 30  # any more after a gap, and the shop has opened again
+LONG_GAP_DAYS, LEAST_DAYS = 60, 7
 BUSY_DAY = 20  # rows
 
 
@@ -27,42 +28,44 @@ def drop_misdated(rows: Rows, moments: Mapping[Sheet, Moments], today: int) -> l
             rows.drop(reason, marked)
 
     drop("dated after today", rows["day"] > today)
-    if len(rows) and (day := _last_real_day(rows)) is not None:
-        drop("dated long after all others", rows["day"] > day)
+    # A return may well come weeks after the last sale.
+    is_sale = (rows.get("units", 1) > 0) & (rows.get("status") < Status.NO_SALE)
+    if is_sale.any() and (day := _last_real_day(rows, is_sale)) is not None:
+        drop("dated long after all others", (rows["day"] > day) & is_sale)
     return warnings
 
 
-def _last_real_day(rows: Rows) -> int | None:
+def _last_real_day(rows: Rows, is_sale: Array) -> int | None:
     """The day before a gap that is unusual for this shop, and that only a few orders follow."""
-    first = rows["day"].min()
-    days = first + np.flatnonzero(occurs(rows["day"] - first, rows["day"].max() - first + 1))
-    gaps, usual_rows = np.diff(days), len(rows) / len(days)
-    for at in range(max(len(gaps) - MOST_ORDERS, 1), len(gaps)):
-        gap, earlier = gaps[at], gaps[:at]
-        is_long = gap >= LONG_GAP_DAYS and gap > 10 * np.median(earlier)
-        usual_gap = np.quantile(earlier, 0.95)
-        is_unusual = at >= LEAST_DAYS and gap > usual_gap * (1 if usual_rows >= BUSY_DAY else 2)
+    day = rows["day"] if is_sale.all() else rows["day"][is_sale]
+    days = day.min() + np.flatnonzero(occurs(day - day.min(), np.ptp(day) + 1))
+    gaps, usual_rows = np.diff(days), len(day) / len(days)
+    for at in range(max(len(gaps) - MOST_ORDERS, 0), len(gaps)):
+        earlier = gaps[:at][gaps[:at] < LONG_GAP_DAYS] if at >= LEAST_DAYS else gaps[:at]
+        typical, usual = np.quantile(earlier if len(earlier) else 1, [0.5, 0.95], method="higher")
+        is_long = gaps[at] >= LONG_GAP_DAYS and gaps[at] > 10 * typical
+        is_unusual = len(earlier) >= LEAST_DAYS and gaps[at] > usual * (
+            1 if usual_rows >= BUSY_DAY else 2
+        )
         if not (is_long or is_unusual):
             continue
-        late = np.flatnonzero(rows["day"] > days[at])
-        orders, late_days = _orders(rows, late), len(gaps) - at
-        is_thin = is_long or orders == late_days or 2 * len(late) <= usual_rows * late_days
-        # Sales on days that follow each other are a new start, however few.
-        is_scattered = is_long or (gaps[at + 1 :] > usual_gap).all() or 10 * len(late) <= usual_rows
-        if (
-            orders <= MOST_ORDERS
-            and 10 * len(late) <= max(len(rows), 10)
-            and is_thin
-            and is_scattered
-        ):
+        late = np.flatnonzero((rows["day"] > days[at]) & is_sale)
+        orders, late_days = _orders(rows, late, lump_guests=is_long), len(gaps) - at
+        is_few = orders <= MOST_ORDERS and len(late) * (5 if orders == 1 else 10) <= max(
+            len(day), 5 * (at > 0)
+        )
+        # After a shorter gap, a usual day's sales, or sales on days running, are a new start.
+        is_thin = orders == late_days or 2 * len(late) <= usual_rows * late_days
+        is_scattered = (gaps[at + 1 :] > usual).all() or 10 * len(late) <= usual_rows
+        if is_few and (len(late) <= MOST_ROWS if is_long else is_thin and is_scattered):
             return int(days[at])
     return None
 
 
-def _orders(rows: Rows, at: Array) -> int:
-    """Without a customer or an order id, each row counts as one."""
+def _orders(rows: Rows, at: Array, lump_guests: bool) -> int:
+    """Without a customer or an order id, each row counts as one, or else each day's rows."""
     user, order = rows.get("user")[at], rows.get("order")[at]
-    alone = np.where((user < 0) & (order < 0), at, -1)
+    alone = np.where((user < 0) & (order < 0) & (not lump_guests), at, -1)
     return len(np.unique(hash_rows(user, order, rows["day"][at], alone)))
 
 

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+import pyarrow.compute as pc
 
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.facts import Facts
+from recsys_assets.ingest.columns.confirm import GUEST_NUMBERS
 from recsys_assets.ingest.columns.kinds import ORDERS
 from recsys_assets.ingest.columns.statuses import StatusReader
 from recsys_assets.ingest.dated.date_order import settle_dates
@@ -20,7 +22,9 @@ from recsys_assets.ingest.log import Rows, concatenate
 from recsys_assets.ingest.overlaps.export import Export
 from recsys_assets.ingest.overlaps.resolve import SUPERSEDED, Overlaps
 from recsys_assets.ingest.sheets.dates import NO_DAY, today
+from recsys_assets.ingest.sheets.ids import EXCLUDED
 from recsys_assets.ingest.sheets.sheet import Sheet
+from recsys_assets.ingest.systems.system import Status
 from recsys_assets.settings import Settings
 
 Superseded = dict[str, list[str]]  # by sheet: those that hold all it has to say, if any do
@@ -31,6 +35,10 @@ class LogReader:
         self.sources, self.settings = sources, settings
         self.moments = settle_dates(sources.logs + sources.orders, settings.date_order)
         self.statuses = StatusReader(sources.logs + sources.orders, settings)
+        numbers = (
+            pc.index(sources.texts["user"], each).as_py() for each in (EXCLUDED, *GUEST_NUMBERS)
+        )
+        self.nobodies = [number for number in numbers if number >= 0]
         oldest_first = sorted(sources.orders, key=lambda sheet: self._days(sheet).max(initial=0))
         tables = {sheet: self._lines(sheet) for sheet in oldest_first}
         self.books = OrderBooks(tables, len(sources.texts["order"]))
@@ -56,11 +64,10 @@ class LogReader:
         rows = Rows(columns, facts.left_out)
         if len(winners) > 1:
             complete_orders(rows, across_files=True)
-        still_needed = overlaps.carry_voids(rows)
         rows.drop("no date", rows["day"] == NO_DAY)
         return rows, {
             sheet.name: []
-            if export in still_needed
+            if export.is_needed
             else [each.name for later in export.replaced_by for each in later.sheets]
             for export in losers
             for sheet in export.sheets
@@ -68,7 +75,7 @@ class LogReader:
 
     def _export(self, sheets: list[Sheet]) -> Export:
         days = np.unique(np.concatenate([self._days(sheet) for sheet in sheets]))
-        return Export(sheets, days, partial(self._rows, sheets))
+        return Export(sheets, days, partial(self._rows, sheets), self.nobodies)
 
     def _days(self, sheet: Sheet) -> Array:
         days = np.empty(0, np.int32)
@@ -108,6 +115,10 @@ class LogReader:
 def _take_rows(export: Export, left_out: dict[str, int]) -> Columns:
     rows = export.rows
     export.forget_rows()
+    if export.voided is not None:
+        rows.columns["status"] = np.where(
+            export.voided, np.int8(Status.VOID), rows.get("status", Status.SALE)
+        )
     if export.replaced is not None:
         rows.drop(SUPERSEDED, export.replaced)
     for reason, count in rows.left_out.items():

@@ -1,17 +1,24 @@
 """Finds everything under raw/. What cannot be opened is listed too, with its problem."""
 
 import os
+import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from recsys_assets.ingest.files.raw_file import RawFile
 
-# Plainly no tables: pictures, prose, programs, and what systems leave in folders.
+# Plainly no tables: pictures, prose and programs, and then what systems leave beside files.
 NO_TABLES = tuple(
     """.jpg .jpeg .png .gif .webp .avif .heic .svg .bmp .tif .tiff .ico .mp4 .mov .md .rst .pdf .doc
-    .docx .ppt .pptx .py .ipynb .r .sh .toml .yml .yaml .ini .crc .md5 .sha256 thumbs.db
-    :zone.identifier""".split()  # noqa: SIM905
+    .docx .ppt .pptx .py .ipynb .r .sh .toml .yml .yaml .ini""".split()  # noqa: SIM905
+)
+SIDECARS = (".crc", ".md5", ".sha256", "thumbs.db", ":zone.identifier")
+# Also Excel's lock files and Spark's markers, but not what iCloud leaves of a file it has moved
+# away.
+HIDDEN = (
+    r"\.(?!.*\.icloud$).+|~\$.*|__MACOSX|Icon\r"
+    r"|_([A-Z]+|(common_)?metadata|(started|committed)_\d+)"
 )
 ENCRYPTED = 1  # among a zip member's flags
 
@@ -23,12 +30,7 @@ def visible_files(raw: Path) -> list[RawFile]:
 
 
 def _is_hidden(name: str) -> bool:
-    """Also Excel's lock files, and markers such as _SUCCESS."""
-    return name.startswith((".", "~$")) or name == "__MACOSX"
-
-
-def _is_marker(name: str) -> bool:
-    return name.startswith("_") and "." not in name
+    return bool(re.fullmatch(HIDDEN, name, re.DOTALL))
 
 
 def _walk(folder: Path, prefix: str, above: set[Path]) -> Iterator[RawFile]:
@@ -40,9 +42,11 @@ def _walk(folder: Path, prefix: str, above: set[Path]) -> Iterator[RawFile]:
         )
         return
     for entry in entries:
-        if _is_hidden(entry.name) or _is_no_table(entry.name):
+        # A name that is no valid text still has to stand in messages.
+        name = prefix + os.fsencode(entry.name).decode(errors="replace")
+        if _is_hidden(entry.name) or (_is_no_table(name) and not os.path.isdir(entry)):  # noqa: PTH112
             continue
-        name, path = prefix + entry.name, Path(entry.path)
+        path = Path(entry.path)
         if os.path.isdir(path):  # noqa: PTH112 (Path's method raises where it may not look)
             if path.resolve() not in above:  # or a link to its own parent would never end
                 yield from _walk(path, f"{name}/", above | {path.resolve()})
@@ -50,15 +54,15 @@ def _walk(folder: Path, prefix: str, above: set[Path]) -> Iterator[RawFile]:
             yield RawFile(name, path, problem=problem)
         elif name.lower().endswith(".zip"):
             yield from _members(name, path)
-        elif not _is_marker(entry.name):
+        else:
             yield RawFile(name, path)
 
 
 def _is_no_table(name: str) -> bool:
     """A list of exclusions in a document must stop the run, so that one is kept."""
     lower = name.lower()
-    is_rule = lower.startswith(("excluded", "unavailable")) and ":" not in lower
-    return lower.endswith(NO_TABLES) and not is_rule
+    may_be_rule = re.search("exclu[ds](?!iv)|unavailable", lower) and not lower.endswith(SIDECARS)
+    return lower.endswith((*NO_TABLES, *SIDECARS)) and not may_be_rule
 
 
 def _problem(path: Path) -> str:
@@ -78,8 +82,7 @@ def _members(name: str, path: Path) -> Iterator[RawFile]:
     if not names or len(set(names)) < len(names):
         yield RawFile(name, path, problem="it is empty, or holds two files of one name")
     for member in members:
-        *folders, own = member.filename.split("/")
-        skipped = any(map(_is_hidden, (*folders, own))) or _is_marker(own) or _is_no_table(own)
+        skipped = any(map(_is_hidden, member.filename.split("/"))) or _is_no_table(member.filename)
         if not member.is_dir() and not skipped:
             problem = "it has a password" if member.flag_bits & ENCRYPTED else ""
             yield RawFile(f"{name}/{member.filename}", path, member.filename, problem)

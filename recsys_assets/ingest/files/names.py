@@ -8,9 +8,10 @@ from pathlib import PurePosixPath
 ENDINGS = r"(\.(snappy|zstd|lz4|gzip|gz|c\d{3}))*(\.[a-z][a-z0-9]{0,6})?(\.(gz|bz2|zst))?$"
 COPY_MARKS = r"( ?\(\d+\)|[ _-]+(copy|kopie|copie|copia)( \d+)?)+$"
 DATE = r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d([t_ -]?[\d:_-]{4,8})?"
-# As Spark, Dask, Beam, BigQuery and Snowflake number the pieces of one table.
+# As Spark, Hive, Dask, Beam, BigQuery and Snowflake number the pieces of one table.
 MACHINE_NUMBER = (
-    r"(?<=part[-_.])\d+|(?<=part)\d+|\d+(?=-of-\d)|(?<!\d)0{4}\d+|(?<=^data)(?:_\d+){3}"
+    r"(?<=part[-_.])\d+|(?<=part)\d+|\d+(?=-of-\d)"
+    r"|(?<!\d)0{7}\d{5}|^0\d{5}(?=_\d)|(?<=^data)(?:_\d+){3}"
 )
 
 
@@ -51,18 +52,24 @@ def whole_tables(names: Iterable[str]) -> list[list[str]]:
         by_machine = any(number.lstrip("_").startswith("0") for number in numbers)
         runs = defaultdict(list)
         for name, _, rest in series:
-            runs[("" if is_one else rest) if by_machine else name].append(name)
+            runs[
+                ("" if is_one else rest + PurePosixPath(name).suffix) if by_machine else name
+            ].append(name)
         tables += runs.values()
     return tables
 
 
 def are_numbered(one: str, other: str) -> bool:
     """Like orders_1 and orders_2, which may be parts of one export, or two exports."""
-    first, second = in_order(one), in_order(other)
-    if len(first) != len(second) or are_versions(one, other):
-        return False
-    differing = [part for part, beside in zip(first, second, strict=True) if part != beside]
-    return len(differing) == 1 and isinstance(differing[0], int)
+
+    def without_numbers(name: str) -> str:
+        own = re.sub(r"(part[-_. ]?)\d.*", r"\1", stem(name))  # each part may have its own stamp
+        return re.sub(r"[-_ ]*\d+", "", f"{PurePosixPath(name).parent}/{own}")
+
+    is_copy = any(re.search(COPY_MARKS, stem(name)) for name in (one, other))
+    return without_numbers(one) == without_numbers(other) and not (
+        is_copy or are_versions(one, other)
+    )
 
 
 def are_versions(one: str, other: str) -> bool:

@@ -1,6 +1,7 @@
 """One file under raw/, or one member of a zip file there."""
 
 import io
+import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -53,7 +54,8 @@ class RawFile:
     def stream(self) -> Iterator[pa.NativeFile]:
         """Its bytes from the start, unpacked."""
         if not self.member:
-            with pa.input_stream(self.path, self.compression) as stream:
+            # As bytes, since a name need not be valid text.
+            with pa.input_stream(pa.OSFile(os.fsencode(self.path)), self.compression) as stream:
                 yield stream
             return
         with zipfile.ZipFile(self.path) as archive, archive.open(self.member) as packed:

@@ -11,8 +11,10 @@ from recsys_assets.ingest.files.listing import visible_files
 from recsys_assets.ingest.files.raw_file import RawFile
 from recsys_assets.storage.folder import Folder, digest_of, file_digest, read_record
 
-EXCLUDED_USERS = r"(^|_)exclu(ded?_?(user|customer)s?|sions?)(_|\d|$)"
-UNAVAILABLE = r"^unavailable(_|\d|$)"
+# These match a whole title.
+PEOPLE, ERASED = r"(user|customer|client|member|buyer|email)s?", r"(excluded?|exclusions?|erased)"
+EXCLUDED_USERS = rf"(\w+_)?({ERASED}_?{PEOPLE}|{PEOPLE}_(to_)?{ERASED})(_\w+|\d\w*)?|{ERASED}[_\d]*"
+UNAVAILABLE = r"unavailable(_\w+|\d\w*)?"
 
 
 class RawFiles:
@@ -26,9 +28,11 @@ class RawFiles:
         self.unavailable: list[RawFile] = []
         for file in visible_files(folder.raw):
             titles = names.titles(file.name)
-            if any(re.search(EXCLUDED_USERS, title) for title in titles):
+            if re.search("order|sale|purchase|transaction", titles[0]):
+                self.tables.append(file)
+            elif any(re.fullmatch(EXCLUDED_USERS, title) for title in titles):
                 self.excluded_users.append(file)
-            elif any(re.search(UNAVAILABLE, title) for title in titles):
+            elif any(re.fullmatch(UNAVAILABLE, title) for title in titles):
                 self.unavailable.append(file)
             else:
                 self.tables.append(file)

@@ -8,43 +8,50 @@ from recsys_assets.compute.segments import rows_of
 from recsys_assets.ingest.files import names
 from recsys_assets.ingest.overlaps.export import (
     DAY_MINUTES,
+    NO_MATCH,
     ZONE_STEP,
     Export,
+    Match,
     UndecidedError,
     comparable,
     in_common,
     is_zone_apart,
+    newly_void,
 )
+from recsys_assets.ingest.systems.system import Status
 
 ENOUGH = 3  # distinct rows, or days, that are not alike by chance
 BY_CHANCE = 0.02  # the share of customers' rows that two tills may have in common
-NEARLY_ALL, MANY = 0.95, 10
+MOST, NEARLY_ALL, MANY = 0.7, 0.95, 10
 SUMMER_TIME = 60  # minutes
 
 
-def replaced_rows(
-    older: Export, later: Export, marks: tuple[Array, Array], choice: str | None
-) -> Array:
-    """The older export's rows that the later one has. `choice` is the setting `overlap`."""
-    whole_old, whole_new = comparable(older, later, marks)
-    for lines in (whole_old, whole_new):
+def match(older: Export, later: Export, marks: tuple[Array, Array], choice: str | None) -> Match:
+    """The rows that both exports have. `choice` is the setting `overlap`."""
+    old, new = comparable(older, later, marks)
+    for lines in (old, new):
+        what = (lines[name] for name in ("user", "store", "product", "units"))
+        lines["what"] = hash_rows(*what, lines["status"] == Status.NO_SALE)
         lines["moment"] = lines["day"].astype(np.int64) * DAY_MINUTES + lines["minute"]
-        lines["what"] = hash_rows(lines["user"], lines["store"], lines["product"], lines["units"])
         lines["key"] = hash_rows(lines["what"], lines["moment"])
-    span = SharedSpan(whole_old, whole_new, older, later)
+    span = SharedSpan(old, new, older, later)
     if span.proves_snapshots():
-        return span.replaced()
-    shifted = _shifted(whole_old, whole_new) if span.is_timed else whole_old["row"][:0]
-    if not len(shifted) and not span.is_suspicious():
-        return shifted
-    if not choice:
-        alike = (
-            f"{len(shifted):,} row(s) are alike but for their clocks"
-            if len(shifted)
-            else f"{span.common.sum():,} row(s) are in both"
+        return Match(span.replaced(), span.voided())
+    if span.is_timed and len(shifted := _shifted(old, new)):
+        found, doubt = (
+            Match(shifted, NO_MATCH.voided),
+            f"{len(shifted):,} row(s) are alike but for their clocks",
         )
-        raise UndecidedError(f"{alike}, and no order id tells whether they are the same purchases")
-    return np.union1d(shifted, span.replaced()) if choice == "replace" else shifted[:0]
+    elif span.is_suspicious():
+        found, doubt = (
+            Match(span.replaced(), span.voided()),
+            f"{span.common.sum():,} row(s) are in both",
+        )
+    else:
+        return NO_MATCH
+    if not choice:
+        raise UndecidedError(f"{doubt}, and no order id tells whether they are the same purchases")
+    return found if choice == "replace" else NO_MATCH
 
 
 class SharedSpan:
@@ -100,7 +107,11 @@ class SharedSpan:
         return not self.alike.all() or self.common.sum() > 1
 
     def proves_snapshots(self) -> bool:
-        if not self.mostly_fits or self.is_a_cut:
+        if (
+            not self.mostly_fits
+            or self.is_a_cut
+            or not (self.fits.all() or self._share(self.common) >= MOST)
+        ):
             return False
         if (self.known & self.alike[self.day]).any() or (
             self.fits.all() and self._distinct(self.known) >= ENOUGH
@@ -125,7 +136,12 @@ class SharedSpan:
             hash_rows(rows["user"], rows["store"], rows["day"], rows["units"] < 0)
             for rows in (self.old, self.new)
         ]
-        return self.old["row"][self.common | (~self.fits[self.day] & np.isin(visits[0], visits[1]))]
+        counts_otherwise = ("units" in self.older.rows) != ("units" in self.later.rows)
+        differs = ~self.fits[self.day] | counts_otherwise
+        return self.old["row"][self.common | (differs & np.isin(visits[0], visits[1]))]
+
+    def voided(self) -> Array:
+        return self.new["row"][newly_void(self.old, self.new, self.old["key"], self.new["key"])]
 
     def is_suspicious(self) -> bool:
         if not self.common.any() or self.is_a_cut:
@@ -148,8 +164,7 @@ class SharedSpan:
 
 
 def _shifted(old: Columns, new: Columns) -> Array:
-    """The old rows that the new ones repeat in another time zone, if most customers' rows are."""
-    old = rows_of(old, old["user"] >= 0)
+    """The old rows that the new ones repeat in another time zone, if most are."""
     # Sorted by all but the hour, and then by the time, a row lies next to its twin.
     kind = np.concatenate(
         [hash_rows(rows["what"], rows["minute"] % ZONE_STEP) for rows in (old, new)]

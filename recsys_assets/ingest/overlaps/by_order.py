@@ -14,11 +14,14 @@ from recsys_assets.compute.segments import rows_of
 from recsys_assets.ingest.files import names
 from recsys_assets.ingest.overlaps.export import (
     DAY_MINUTES,
+    NO_MATCH,
     Export,
+    Match,
     UndecidedError,
     comparable,
     in_common,
     is_zone_apart,
+    newly_void,
 )
 from recsys_assets.ingest.systems.system import Status
 
@@ -45,13 +48,11 @@ class Side:
         return self.count(self.lines["row"] == row % self.size) > 0
 
 
-def replaced_rows(
-    older: Export, later: Export, marks: tuple[Array, Array], choice: str | None
-) -> Array:
-    """The older export's rows whose order the later one has. `choice` is the setting `overlap`."""
+def match(older: Export, later: Export, marks: tuple[Array, Array], choice: str | None) -> Match:
+    """The orders that both exports have. `choice` is the setting `overlap`."""
     old, new = _pair_orders(older, later, marks)
     if not len(old.lines["row"]):
-        return old.lines["row"]
+        return NO_MATCH
     equal_lines = in_common(old.keys("product", "units"), new.keys("product", "units"))
     identical = (old.count(equal_lines) == old.count()) & (old.count() == new.count())
     common = old.count(in_common(old.keys("product"), new.keys("product")))
@@ -63,10 +64,19 @@ def replaced_rows(
     sales = same & ~is_return & (identical | (stated[0] == stated[1]) | (common > 0))
     changed = sales & ~identical
     if changed.any() and not _are_edits(old, new, sales, changed, common, older, later, choice):
-        return old.lines["row"][:0]
+        return NO_MATCH
     # An order may have several returns, so a return replaces only its very twin.
     pair = old.lines["pair"]
-    return old.lines["row"][sales[pair] | ((same & is_return)[pair] & equal_lines)]
+    replaced = sales[pair] | ((same & is_return)[pair] & equal_lines)
+    return Match(old.lines["row"][replaced], _voided(old, new, sales))
+
+
+def _voided(old: Side, new: Side, same: Array) -> Array:
+    """All of an order that was void as a whole, and otherwise the lines of the same products."""
+    wholly = old.count(old.lines["status"] == Status.VOID) == old.count()
+    voided = wholly[new.lines["pair"]] & (new.lines["status"] != Status.VOID)
+    voided |= newly_void(old.lines, new.lines, old.keys("product"), new.keys("product"))
+    return new.lines["row"][voided & same[new.lines["pair"]]]
 
 
 def _pair_orders(older: Export, later: Export, marks: tuple[Array, Array]) -> tuple[Side, Side]:
@@ -114,7 +124,8 @@ def _same_orders(
 
     # Two tills may both sell a coffee on their first receipt. The other shared ids tell.
     near = zones if timed else days == 0
-    possible = ~proven & ((~other_customer & (identical | near)) | (identical & near))
+    moved = (identical | (same_customer & (common > 0))) & ~other_customer & (first["units"] >= 0)
+    possible = ~proven & (moved | (near & (identical | ~other_customer)))
     alike = possible & near & ~other_customer
     agreement = np.where(proven | (alike & identical), 1, 0.5 * (alike & (common > 0))).mean()
     all_moved = (same_customer & identical).mean() >= ONE_SHOP

@@ -42,6 +42,11 @@ class SheetCache:
         """Read afresh in every run, since these ids may be in no cache."""
         return Exclusions(read_listings(self.raw.excluded_users, EXCLUDED_USERS, self.settings))
 
+    def exclusions_digest(self) -> str:
+        """Once the files are loaded, it changes whenever there may be someone new to erase."""
+        listed, links = self.raw.fingerprint(self.raw.excluded_users), self.exclusions.links
+        return digest_of(listed, links.tolist()) if len(links) else listed
+
     def key(self, file: RawFile) -> str:
         return digest_of(file.name, self.raw.digest(file), self._how)
 

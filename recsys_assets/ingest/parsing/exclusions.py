@@ -20,14 +20,20 @@ from recsys_assets.ingest.sheets.sheet import Sheet
 SEEN, BORROWED = "ids seen", "ids borrowed"
 NO_HASHES = np.empty(0, np.uint64)
 MOST_SHOWN = 5
+SPELLINGS = {r"\p{Cf}": "", r"^.*<(.+@.+)>$|^mailto:": r"\1", r"^'?(\d+)\.0$": r"\1"}
+NUMBER_OR_UUID = r"^'?[\d+(][\d ().-]{7,}$|^\d{1,3}(,\d{3})+$|^\{?\w{8}(-\w{4}){3}-\w{12}\}?$"
 
 
 def loosely(ids: pa.Array) -> pa.Array:
     """Without what spreadsheets and typing change: letter case, leading zeros, a phone's
     spacing."""
-    ids = replace_matches(pc.utf8_lower(ids), r"^.*<(.+@.+)>$|^mailto:", r"\1")
-    if pc.any(is_phone := pc.match_substring_regex(ids, r"^'?[\d+(][\d ().-]{7,}$")).as_py():
-        ids = pc.if_else(is_phone, pc.replace_substring_regex(ids, r"\D", ""), ids)
+    if not pc.all(pc.ascii_is_alnum(ids), min_count=0).as_py():
+        for pattern, plainly in SPELLINGS.items():
+            ids = replace_matches(pc.utf8_normalize(ids, "NFKC"), pattern, plainly)
+        is_number = pc.match_substring_regex(ids, NUMBER_OR_UUID)
+        ids = pc.if_else(is_number, pc.replace_substring_regex(ids, r"\W", ""), ids)
+    # A phone number is the same with and without its country's code.
+    ids = replace_matches(pc.utf8_lower(ids), r"^\d{1,3}(\d{10})$", r"\1")
     trimmed = pc.utf8_ltrim(ids, "'#+0")
     return pc.if_else(pc.equal(trimmed, ""), ids, trimmed)
 
@@ -68,7 +74,7 @@ class Exclusions:
     def erase_linked(self, sheet: Sheet) -> bool:
         """Erase the ids that were learnt. Returns whether the sheet had any."""
         found = [NO_HASHES]
-        for slot in sheet.slots("user") if self._has_links() else ():
+        for slot in sheet.slots("user") if len(self.links) else ():
             hashes = hash_text(loosely(sheet.values[slot]))
             if _is_personal(sheet, slot) and (erased := np.isin(hashes, self.seen)).any():
                 sheet.values[slot] = pc.if_else(erased, EXCLUDED, sheet.values[slot])
@@ -106,8 +112,10 @@ class Exclusions:
                 )
         return notes
 
-    def _has_links(self) -> bool:
-        return bool(len(self.seen)) and not np.isin(self.seen, hash_text(self.entries)).all()
+    @property
+    def links(self) -> Array:
+        """Hashes of the ids that are excluded without being listed."""
+        return np.setdiff1d(self.seen, hash_text(self.entries)) if len(self.seen) else NO_HASHES
 
 
 def _is_personal(sheet: Sheet, slot: str) -> bool:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from python_calamine import CalamineError
 
 from recsys_assets.compute import segments
-from recsys_assets.compute.arrow import to_mask
+from recsys_assets.compute.arrow import replace_matches, to_mask
 from recsys_assets.errors import InputError
 from recsys_assets.ingest.columns import doubts, kinds, statuses, vocabulary
 from recsys_assets.ingest.columns.heading import Found, Heading, Names, find_header
@@ -24,7 +24,7 @@ from recsys_assets.ingest.files import limits, names
 from recsys_assets.ingest.files.formats import open_grids, why_unreadable
 from recsys_assets.ingest.files.grid import Grid
 from recsys_assets.ingest.files.raw_file import RawFile
-from recsys_assets.ingest.files.raw_files import use_chosen
+from recsys_assets.ingest.files.raw_files import EXCLUDED_USERS, UNAVAILABLE, use_chosen
 from recsys_assets.ingest.sheets import ids, numbers
 from recsys_assets.ingest.sheets.coding import encode
 from recsys_assets.ingest.sheets.dates import read_dates
@@ -83,6 +83,10 @@ def _parse_table(heading: Heading, file: RawFile, settings: Settings) -> Sheet:
     titles = [names.title(grid.worksheet)] * bool(grid.worksheet) + names.titles(file.name)
     if use := use_chosen(grid.name, settings.files) or use_chosen(file.name, settings.files):
         return replace(parse_table(heading, kinds.BY_WORD[use], settings), is_chosen=True)
+    if grid.worksheet and re.fullmatch(f"{EXCLUDED_USERS}|{UNAVAILABLE}", titles[0]):
+        raise InputError(
+            f"{grid.name} holds a rule. Save that worksheet as a file of the same name."
+        )
     kind = kinds.kind_of(heading, titles)
     if not kind or (
         kind is kinds.ORDERS and _is_named_otherwise(titles[0]) and "cancel" not in titles[0]
@@ -141,6 +145,8 @@ def parse_table(
         sheet.doubt = doubts.unnamed_user(heading, found)
     if kind is kinds.ORDERS or (is_log and not found.keys() & {"date", "day"}):
         sheet.lack = doubts.missing_columns(heading, found)
+    for slot in sheet.slots("order"):  # a spreadsheet turns #0101 into 101
+        sheet.values[slot] = replace_matches(sheet.values[slot], r"^[#0]+(\d)", r"\1")
     if layout and layout.prepare:
         layout.prepare(sheet)
     if found.keys() & {"date", "day"}:
