@@ -1,7 +1,8 @@
 """Whole-process time and memory beside the yardsticks. Run it with nothing else running.
 
 usage: python -m benchmarks.speed [PART ...]
-The default parts take about 40 minutes and 25 GB of disk. `large` and `competition` are extra.
+The default parts take about 40 minutes and 25 GB of disk. `large`, `large_stock` and `competition`
+are extra.
 """
 
 import shutil
@@ -126,6 +127,20 @@ def reorder():
         )
 
 
+def stock():
+    folder, rounds = data_set("chain"), []
+    for _ in range(ROUNDS):
+        rounds.append(
+            (yardstick("demand_mlforecast", folder), recsys(from_scratch(folder), "run", "stock"))
+        )
+    peer, ours = map(median, zip(*rounds, strict=True))
+    report("`stock`, 30,000 pairs, from CSV", ours, peer)
+
+
+def large_stock():
+    report("`stock`, 300,000 pairs", recsys(from_scratch(data_set("chain", 10)), "run", "stock"))
+
+
 def large():
     folder = data_set("hm", 3)
     (folder / "recsys.toml").write_text("shards = 24\n")
@@ -157,7 +172,18 @@ if __name__ == "__main__":
     print("| Work | Seconds | Yardstick | Ratio | Peak GB |\n|---|---|---|---|---|")
     parts = {
         part.__name__: part
-        for part in (small, many_files, trending, recommend, explain, reorder, large, competition)
+        for part in (
+            small,
+            many_files,
+            trending,
+            recommend,
+            explain,
+            reorder,
+            stock,
+            large,
+            large_stock,
+            competition,
+        )
     }
-    for name in sys.argv[1:] or list(parts)[:6]:
+    for name in sys.argv[1:] or list(parts)[:7]:
         parts[name]()

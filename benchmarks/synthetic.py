@@ -1,6 +1,6 @@
 """Write synthetic data of each competition's shape and size.
 
-usage: python -m benchmarks.synthetic {hm,instacart,shop,days} RAW_DIR [SCALE]
+usage: python -m benchmarks.synthetic {hm,instacart,shop,days,chain} RAW_DIR [SCALE]
 """
 
 import sys
@@ -105,6 +105,28 @@ def days(raw, scale=1.0):
         )
 
 
+def chain(raw, scale=1.0):
+    """Two years of daily totals for 3,000 items in 10 stores, and their stock."""
+    rng, stores = np.random.default_rng(5), round(10 * scale)
+    item, store = np.divmod(np.arange(3000 * stores), stores)
+    rate = rng.lognormal(-0.7, 1.2, 3000)[item] * rng.lognormal(0, 0.4, len(item))
+    peak, writer = rng.uniform(0, 365, 30)[item // 100], None
+    for day in range(730):
+        rate *= rng.lognormal(0, 0.01, len(rate))
+        season = 1 + 0.4 * np.cos((day - peak) * 2 * np.pi / 365)
+        units = rng.poisson(rate * season * (1.4 if day % 7 > 4 else 0.85))
+        sold = np.flatnonzero(units)
+        date = np.full(len(sold), np.datetime64("2023-01-02") + day)
+        rows = pa.table(
+            {"date": date, "store_id": store[sold], "item_id": item[sold], "quantity": units[sold]}
+        )
+        writer = writer or csv.CSVWriter(raw / "sales.csv", rows.schema, write_options=UNQUOTED)
+        writer.write(rows)
+    writer.close()
+    write(raw / "stock.csv", item_id=item, store_id=store, on_hand=rng.poisson(rate * 20))
+    write(raw / "items.csv", item_id=np.arange(3000), category=np.arange(3000) // 100)
+
+
 def grocery_lines(rng, owner, users, items):
     """Order and item of each line: a user draws from a personal range, favourites first."""
     size = rng.poisson(rng.gamma(2.5, 4.4, users)[owner]) + 1
@@ -168,6 +190,6 @@ def instacart(raw, scale=1.0):
 if __name__ == "__main__":
     kind, folder, *scale = sys.argv[1:]
     Path(folder).mkdir(parents=True, exist_ok=True)
-    {"hm": hm, "instacart": instacart, "shop": shop, "days": days}[kind](
+    {"hm": hm, "instacart": instacart, "shop": shop, "days": days, "chain": chain}[kind](
         Path(folder), *map(float, scale)
     )

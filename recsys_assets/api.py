@@ -1,8 +1,8 @@
 """Data frame in, data frame out, for notebooks. The same steps run in memory, without Dagster.
 
 Each goal is a function here, such as `api.recommend(purchases, top_k=5)`. `purchases` is a dated
-log, read by the same rules as a file in raw/. The functions also take the frames `items` and
-`users`, the ids of `unavailable` items, and any setting as a keyword.
+log, read by the same rules as a file in raw/. The functions also take each optional file as a
+frame of its name, the ids of `unavailable` items, and any setting as a keyword.
 """
 
 import warnings
@@ -23,6 +23,8 @@ from recsys_assets.ingest import steps as ingest
 from recsys_assets.ingest.availability import unavailable_items
 from recsys_assets.ingest.parsing.listings import Listing
 from recsys_assets.ingest.reading import read_frames
+from recsys_assets.ingest.supply.building import supply_tables
+from recsys_assets.ingest.supply.reading import supply_frames
 from recsys_assets.settings import parse_settings
 from recsys_assets.steps.memory import MemoryRun
 from recsys_assets.storage.folder import Folder
@@ -47,9 +49,21 @@ def __getattr__(name: str) -> Callable[..., pd.DataFrame]:
         items: pd.DataFrame | None = None,
         users: pd.DataFrame | None = None,
         unavailable: Iterable[str | int] = (),
+        stock: pd.DataFrame | None = None,
+        incoming: pd.DataFrame | None = None,
+        stockouts: pd.DataFrame | None = None,
+        promotions: pd.DataFrame | None = None,
         **values: Any,
     ) -> pd.DataFrame:
-        run = _ingested(purchases, items, users, unavailable, values)
+        supply = {
+            "stock": stock,
+            "incoming": incoming,
+            "stockouts": stockouts,
+            "promotions": promotions,
+        }
+        run = _ingested(purchases, items, users, unavailable, supply, values)
+        if (need := GOALS[name].needs) and not len(run.table(need.table.name).read()):
+            raise InputError(f"{name} needs {need.words}. Give it as a data frame of that name.")
         return GOALS[name].export.frame(run.table, run.store.settings)
 
     goal.__name__ = goal.__qualname__ = name
@@ -66,6 +80,7 @@ def _ingested(
     items: pd.DataFrame | None,
     users: pd.DataFrame | None,
     unavailable: Iterable[str | int],
+    supply: dict[str, pd.DataFrame | None],
     values: dict[str, Any],
 ) -> MemoryRun:
     settings = parse_settings(values)
@@ -79,4 +94,9 @@ def _ingested(
     run.put(ingest.ingest, assemble.tables(log, settings.shards))
     listing = Listing("unavailable", 1, [pa.array(list(map(str, unavailable)), pa.string())])
     run.put(ingest.unavailable, unavailable_items(log.items, [listing], log.facts))
+    sheets = supply_frames(supply | {"items": items}, log.items, settings)
+    tables = supply_tables(sheets, run.table("purchases"), log.items, log.facts, settings)
+    for note in tables[-1]["note"].to_pylist():
+        warnings.warn(note, stacklevel=3)
+    run.put(ingest.supply, tables)
     return run

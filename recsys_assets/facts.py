@@ -45,6 +45,7 @@ class Facts(BaseModel):
     guest_purchases: int = 0
     users: int = 0
     items: int = 0
+    stores: list[str] = []  # their ids, by number
     files: list[FileFacts] = []
     withdrawn: list[int] = []  # the items that the catalogue has as not on sale
     left_out: dict[str, int] = {}

@@ -1,11 +1,13 @@
 """The registry. The command line, the Python API, the manifest and docs/goals.md follow from it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from recsys_assets.backtests import steps as backtests
 from recsys_assets.deliver.exports import demand as demand_files
 from recsys_assets.deliver.exports import recommend as recommend_files
 from recsys_assets.deliver.exports import reorder as reorder_files
+from recsys_assets.deliver.exports import stock as stock_files
 from recsys_assets.deliver.exports import trending as trending_files
 from recsys_assets.deliver.exports.export import Export
 from recsys_assets.deliver.report import export as report_files
@@ -14,9 +16,17 @@ from recsys_assets.methods.demand import steps as demand
 from recsys_assets.methods.purchases import daily_sales
 from recsys_assets.methods.recommend import steps as recommend
 from recsys_assets.methods.reorder import feature_steps, model_steps
+from recsys_assets.methods.stock import steps as stock
 from recsys_assets.methods.trending import steps as trending
 from recsys_assets.steps.graph import Graph
 from recsys_assets.steps.step import Step, steps_in
+from recsys_assets.storage.table import Table
+from recsys_assets.storage.tables import STOCK_LEVELS
+
+
+class Need(NamedTuple):
+    table: Table  # the goal is possible only if this has rows
+    words: str
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,7 @@ class Goal:
     steps: list[Step]
     export: Export
     by_default: bool = True  # built when no goal is named, and by the cron lines
+    needs: Need | None = None
 
 
 GOALS = {
@@ -38,6 +49,12 @@ GOALS = {
         "Each user's next basket.", steps_in(feature_steps, model_steps), reorder_files.EXPORT
     ),
     "demand": Goal("Expected units per item.", steps_in(demand), demand_files.EXPORT),
+    "stock": Goal(
+        "What to order now.",
+        steps_in(stock),
+        stock_files.EXPORT,
+        needs=Need(STOCK_LEVELS, "a stock file"),
+    ),
     "evaluate": Goal(
         "Backtests of the other goals.", steps_in(backtests), report_files.EXPORT, by_default=False
     ),

@@ -25,11 +25,12 @@ FILE_NAME = "recsys.toml"
 FILE_ONLY = ("shards", "weeks", "history")
 # These decide whether and where a table is built, and never what it holds.
 UNSTAMPED = ("allow_shrink", "device", "history", "scheduler", "threads")
+LONGEST_LEAD_DAYS = 730
 LARGEST_WEIGHT = 1e12  # scores are stored in single precision
 
 Role = Literal[
     "user", "item", "date", "time", "order", "quantity", "price", "name", "category",
-    "department", "family", "status", "cancelled", "returned", "store", "age", "segment",
+    "department", "family", "status", "cancelled", "returned", "store", "on_hand", "age", "segment",
 ]  # fmt: skip
 
 
@@ -124,6 +125,12 @@ class Settings(BaseModel):
     """A user's item enters their trending list only with a score above this."""
     horizon_days: int = Field(default=7, ge=1, le=366)
     """Days that `demand` forecasts."""
+    lead_time_days: int = Field(default=14, ge=0, le=LONGEST_LEAD_DAYS)
+    """Days from ordering until it is on the shelf. The items file overrides it."""
+    review_days: int = Field(default=7, ge=1, le=366)
+    """Days until the next purchase order."""
+    service_level: float = Field(default=0.9, gt=0, lt=1)
+    """The cost of a lost sale, over that plus the cost of holding a unit for `review_days`."""
     backtests: int = Field(default=3, ge=1, le=52)
     """Cut-offs that `evaluate` goes back to."""
     backtest_purchases: int = Field(default=400_000, ge=100)

@@ -94,6 +94,7 @@ def _memory_run(read, values):
     run = MemoryRun(GRAPH, settings, Device())
     run.put(ingest.ingest, assemble.tables(read(settings), settings.shards))
     run.put(ingest.unavailable, ingest.ALL_AVAILABLE)
+    run.put(ingest.supply, ingest.NO_SUPPLY)
     return run
 
 

@@ -22,7 +22,7 @@ from recsys_assets.methods.trending import steps as trending
 from recsys_assets.settings import Settings
 from recsys_assets.steps.graph import Graph
 from recsys_assets.steps.memory import MemoryRun
-from recsys_assets.steps.step import PerShard, steps_in
+from recsys_assets.steps.step import steps_in
 from recsys_assets.storage.lazy import LazyTable
 
 METHODS = Graph(
@@ -86,17 +86,6 @@ class Sample:
         first_day = np.repeat(hidden["day"][starts[:-1]], np.diff(starts))
         return Cutoff(label, run, past, hidden, hidden["day"] == first_day)
 
-    def demand_on(self, day: int) -> Columns:
-        """The forecast made on that day. It needs no sample, only the whole shop's sales."""
-        run = MemoryRun(METHODS, self.settings, self.device)
-        facts = self.facts.model_copy(update={"last_day": day})
-        empty = PerShard(
-            lambda _: tuple(table.empty() for table in ingest.ingest.writes if table.split)
-        )
-        run.put(ingest.ingest, (empty, self.items, facts.to_table()))
-        run.put(daily_sales.daily_sales, rows_of(self.sales, self.sales["day"] <= day))
-        return run.table("demand").arrays()
-
     def without_orders(self, back: int, label: str) -> Cutoff | None:
         """Each user's `back`-th latest order becomes the one to predict."""
         target = np.diff(self.order_starts) + 1 - back
@@ -125,4 +114,5 @@ class Sample:
         run.put(ingest.ingest, assemble.tables(log, self.settings.shards))
         # What is unavailable today was on sale then.
         run.put(ingest.unavailable, ingest.ALL_AVAILABLE)
+        run.put(ingest.supply, ingest.NO_SUPPLY)
         return run

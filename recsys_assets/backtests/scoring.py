@@ -18,6 +18,7 @@ from recsys_assets.steps.parameters import call
 
 Scores = dict[tuple[str, str], Array]
 THRESHOLD = 0.2
+BEST_SELLERS = 10  # or the twentieth of the items that is expected to sell most
 
 
 def _owned(cut: Cutoff) -> Truth:
@@ -109,8 +110,21 @@ def score_reorders(cut: Cutoff) -> Scores:
 
 
 def score_demand(forecast: Columns, actual: Array, baseline: tuple[str, Array]) -> Scores:
+    expected, actual = forecast["expected_units"], actual.astype(float)
     inside = (forecast["low_units"] <= actual) & (actual <= forecast["high_units"])
-    scores = {("demand", "within_range"): segments.only(forecast["expected_units"] >= 1, inside)}
-    for method, expected in (("demand", forecast["expected_units"]), baseline):
-        scores[method, "rmse"] = (expected - actual.astype(float)) ** 2
+    is_best = (
+        expected >= np.sort(expected)[-min(max(len(expected) // 20, BEST_SELLERS), len(expected))]
+    )
+    scores = {}
+    for ending, among, in_range in (
+        ("", expected >= 0, expected >= 1),
+        ("_best_sellers", is_best, is_best),
+    ):
+        scores["demand", f"within_range{ending}"] = segments.only(in_range, inside)
+        for method, said in (("demand", expected), baseline):
+            # Its mean is the forecast over the sales, less 1.
+            excess = segments.ratio(said - actual, actual[among].mean())
+            scores[method, f"bias{ending}"] = segments.only(among, excess)
+    for method, said in (("demand", expected), baseline):
+        scores[method, "rmse"] = (said - actual) ** 2
     return scores

@@ -1,9 +1,7 @@
 """The table and the step of the goal `evaluate`: runs the cut-offs and sums up their scores."""
 
 import json
-import math
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,11 +10,11 @@ import pyarrow as pa
 from recsys_assets.backtests import scoring
 from recsys_assets.backtests.cutoffs import Sample
 from recsys_assets.backtests.scoring import Scores
+from recsys_assets.compute.arrow import codes_of
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.facts import Facts, to_date
 from recsys_assets.methods import metrics
-from recsys_assets.methods.purchases.sales_history import SalesHistory
 from recsys_assets.methods.trending.scores import DECAY_SETTINGS
 from recsys_assets.settings import Settings
 from recsys_assets.steps.parameters import Only
@@ -26,7 +24,15 @@ from recsys_assets.storage.table import Table
 
 BACKTESTS = Table("backtests", "The scores of all methods at earlier cut-offs.", (), ("json",))
 # What shapes the files that the shop sends. metrics.json repeats these.
-SHIPPED = ("top_k", "max_per_category", "new_items_only", "horizon_days")
+SHIPPED = (
+    "top_k",
+    "max_per_category",
+    "new_items_only",
+    "horizon_days",
+    "lead_time_days",
+    "review_days",
+    "service_level",
+)
 BacktestSettings = Annotated[
     Settings,
     Only(
@@ -44,6 +50,7 @@ SECTIONS = {
     "lists": ("recommend", "map@12"),
     "baskets": ("reorder", "f1"),
     "demand": ("demand", "rmse"),
+    "stock": ("stock", "cost"),
 }
 
 
@@ -73,6 +80,10 @@ def backtests(
     users: LazyTable,
     items: pa.Table,
     daily_sales: Columns,
+    store_sales: Columns,
+    stockouts: Columns,
+    promotions: Columns,
+    stock_levels: Annotated[Columns, Only("item", "lead_time_days", "pack_size", "min_order")],
     facts: Facts,
     *,
     settings: BacktestSettings,
@@ -80,7 +91,18 @@ def backtests(
 ) -> dict[str, list[str]]:
     """Every goal, rebuilt in memory at earlier cut-offs and scored on what happened next."""
     sample = Sample(purchases, orders, users, items, daily_sales, facts, settings, device)
-    return {"json": [Metrics(_score_cutoffs(sample, facts, settings)).to_json()]}
+    result = _score_cutoffs(sample, facts, settings)
+    if facts.has_dates:
+        # These import XGBoost.
+        from recsys_assets.backtests.forecasts import score_forecasts
+        from recsys_assets.backtests.replay import replay_orders
+        from recsys_assets.methods.demand.forecast import Shop
+
+        shop = Shop(store_sales, codes_of(items["category"]), stockouts, promotions, facts)
+        if forecasts := list(score_forecasts(shop, settings, device)):
+            result["demand"] = _summarise(forecasts, *SECTIONS["demand"], settings.seed)
+        result |= replay_orders(shop, stock_levels, settings, device)
+    return {"json": [Metrics(result).to_json()]}
 
 
 def _score_cutoffs(sample: Sample, facts: Facts, settings: Settings) -> dict[str, Any]:
@@ -107,8 +129,6 @@ def _score_cutoffs(sample: Sample, facts: Facts, settings: Settings) -> dict[str
         outcomes.append(happened)
         if not dated:
             scores["demand"].append(scoring.score_reorders(cut))
-    if dated and (forecasts := list(_score_forecasts(sample, facts, settings))):
-        scores["demand"] = forecasts
 
     result: dict[str, Any] = {
         "cutoffs": labels,
@@ -126,21 +146,6 @@ def _score_cutoffs(sample: Sample, facts: Facts, settings: Settings) -> dict[str
             np.concatenate(probabilities), np.concatenate(outcomes)
         )
     return result
-
-
-def _score_forecasts(sample: Sample, facts: Facts, settings: Settings) -> Iterator[Scores]:
-    """A whole horizon must follow each cut-off, and whole weeks keep the weekdays the same."""
-    horizon = settings.horizon_days
-    units = SalesHistory(
-        {name: sample.sales[name] for name in ("item", "day", "units")}, facts.items
-    )
-    for back in reversed(range(settings.backtests)):
-        if (day := facts.last_day - 7 * (math.ceil(horizon / 7) + back)) >= facts.first_day:
-            forecast, actual = (
-                sample.demand_on(day),
-                units.last_days("units", day + horizon, horizon),
-            )
-            yield scoring.score_demand(forecast, actual, ("last week", forecast["recent_units"]))
 
 
 def _summarise(cuts: list[Scores], own: str, headline: str, seed: int) -> dict[str, Any]:

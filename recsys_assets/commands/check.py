@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
 from recsys_assets.commands.terminal import say, show_facts, show_table
 from recsys_assets.compute.threads import use_threads
 from recsys_assets.errors import InputError
@@ -13,9 +16,14 @@ from recsys_assets.ingest.availability import unavailable_items
 from recsys_assets.ingest.files.text import WINDOWS
 from recsys_assets.ingest.parsing.listings import UNAVAILABLE, read_listings
 from recsys_assets.ingest.reading import open_cache, read_log
+from recsys_assets.ingest.steps import NO_SUPPLY
+from recsys_assets.ingest.supply import building
+from recsys_assets.ingest.supply.reading import supply_files
 from recsys_assets.settings import load_settings
 from recsys_assets.storage.folder import Folder
+from recsys_assets.storage.lazy import LazyTable
 from recsys_assets.storage.store import stored_facts
+from recsys_assets.storage.tables import SUPPLY_NOTES
 
 MOST_ALIKE = 10
 
@@ -31,15 +39,31 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
     say()
     listings = read_listings(cache.raw.unavailable, UNAVAILABLE, settings)
     _, rules = unavailable_items(log.items, listings, facts)
-    show_facts(facts, rules["note"], settings)
-    needs_dates = (
-        []
-        if facts.has_dates
-        else [name for name, goal in GOALS.items() if goal.export.step.needs_dates]
-    )
-    say("Goals: " + ", ".join(goal for goal in GOALS if goal not in needs_dates))
-    if needs_dates:
-        say(f"Not possible without dates: {', '.join(needs_dates)}")
+    notes, supplied = rules["note"], dict(zip(building.TABLES, NO_SUPPLY, strict=True))
+    if facts.has_dates:
+        sheets = supply_files(cache.raw, log.items, facts, settings)
+        lines = {
+            name: log.lines.get(name, np.full(len(log.lines["day"]), -1, np.int8))
+            for name in ("item", "store", "day")
+        }
+        tables = building.supply_tables(
+            sheets, LazyTable.of(pa.table(lines)), log.items, facts, settings
+        )
+        supplied = dict(zip(building.TABLES, tables, strict=True))
+    show_facts(facts, notes + supplied[SUPPLY_NOTES]["note"].to_pylist(), settings)
+    lacking = {
+        name: goal.needs.words
+        for name, goal in GOALS.items()
+        if goal.needs and not len(supplied[goal.needs.table])
+    }
+    if not facts.has_dates:
+        lacking |= {name: "dates" for name, goal in GOALS.items() if goal.export.step.needs_dates}
+    say("Goals: " + ", ".join(goal for goal in GOALS if goal not in lacking))
+    for lack in dict.fromkeys(lacking.values()):
+        say(
+            f"Not possible without {lack}: "
+            + ", ".join(name for name in lacking if lacking[name] == lack)
+        )
     if not settings.allow_shrink:
         guards.refuse_shrunken(facts, stored_facts(folder))
     if problem := guards.refusal(facts, settings):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from recsys_assets.commands.terminal import console, say, show_facts, show_table
 from recsys_assets.defs.history import open_instance
-from recsys_assets.defs.launch import Refresh
+from recsys_assets.defs.launch import NOTES, Refresh
 from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.resources import GpuResource
 from recsys_assets.defs.table_asset import progress
@@ -20,7 +20,6 @@ from recsys_assets.settings import load_settings
 from recsys_assets.steps.build import facts_in
 from recsys_assets.storage.folder import Folder, read_record
 from recsys_assets.storage.store import scan
-from recsys_assets.storage.tables import RULE_NOTES
 
 
 def run_goals(data: Path | None, goals: Sequence[str], overrides: list[str]) -> None:
@@ -58,10 +57,12 @@ def _showing_progress() -> Iterator[None]:
 def _summarise(folder: Folder, refresh: Refresh, seconds: float) -> None:
     say()
     store, facts = refresh.store, facts_in(refresh.store)
-    show_facts(facts, scan(store, RULE_NOTES).read()["note"].to_pylist(), store.settings)
+    notes = [note for table in NOTES for note in scan(store, table).read()["note"].to_pylist()]
+    show_facts(facts, notes, store.settings)
     say(f"Device: {refresh.device.name} ({refresh.device.reason})")
-    if refresh.left_out:
-        say(f"Goals left out, since the data has no dates: {', '.join(refresh.left_out)}")
+    for lack in dict.fromkeys(refresh.left_out.values()):
+        goals = ", ".join(goal for goal, its in refresh.left_out.items() if its == lack)
+        say(f"Goals left out, since the data has no {lack.removeprefix('a ')}: {goals}")
     if outdated := refresh.outdated_goals():
         say(f"Other exports are out of date: `recsys run {' '.join(outdated)}`", "yellow")
     entries = {
@@ -70,7 +71,7 @@ def _summarise(folder: Folder, refresh: Refresh, seconds: float) -> None:
         for name, entry in entries_of(folder, GOALS[goal].export.step.writes[0]).items()
     }
     for note in dict.fromkeys(note for entry in entries.values() for note in entry["notes"]):
-        if note not in facts.notes:
+        if note not in facts.notes and not any(each in note for each in notes):
             say(f"Note: {note}")
     if "evaluate" in refresh.goals:
         for verdict in verdicts(read_record(folder.exports / "metrics.json")):

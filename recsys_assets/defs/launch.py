@@ -22,10 +22,11 @@ from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.settings import load_settings
 from recsys_assets.steps.stamps import is_current, open_store, raw_has_changed
 from recsys_assets.steps.step import Step
-from recsys_assets.storage.store import FolderStore, parts_of
-from recsys_assets.storage.tables import RULE_NOTES
+from recsys_assets.storage.store import FolderStore, parts_of, scan
+from recsys_assets.storage.tables import RULE_NOTES, SUPPLY_NOTES
 
 RUN_KINDS = ("weeks", "shards")
+NOTES = (RULE_NOTES, SUPPLY_NOTES)
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -40,7 +41,13 @@ class Refresh:
         self.mount, self.gpu, self.overrides = replace(mount, settings=settings), gpu, overrides
         self.device, self.store = gpu.choose(settings), self._open_store()
         self.dated = not instacart.is_in(RawFiles(mount.folder))
-        self.goals, self.left_out = _supported(goals or DEFAULT_GOALS, self.dated)
+        if unknown := [goal for goal in goals if goal not in GOALS]:
+            raise InputError(f"There is no goal '{unknown[0]}'. The goals are: {', '.join(GOALS)}.")
+        self.goals, self.left_out = list(goals or DEFAULT_GOALS), dict[str, str]()
+        if not self.dated:
+            self._leave_out(
+                {goal: "dates" for goal in self.goals if GOALS[goal].export.step.needs_dates}
+            )
         self.built: list[Step] = []
         workers_for(self.store)  # an unfit cluster should not wait for ingest
 
@@ -48,11 +55,14 @@ class Refresh:
         """Does the work. Just before each run, it yields its kind and its id."""
         for source in SOURCES:
             instance.report_runless_asset_event(source.observe(self.mount, self.mount.folder))
-        # The summary tells what the business rules match, whichever goals use them.
-        wanted = [GRAPH.step_of[RULE_NOTES.name], *(GOALS[goal].export.step for goal in self.goals)]
-        needed = GRAPH.upstream(wanted, self.dated)
         with refreshing(instance, self.mount.folder, refresh_id) as tags:
             for kind in RUN_KINDS:
+                if kind != RUN_KINDS[0]:  # raw/ has been read by now
+                    self._leave_out(self._lacking_tables())
+                # The summary tells what the optional files match, whichever goals use them.
+                wanted = [GRAPH.step_of[table.name] for table in NOTES]
+                wanted += [GOALS[goal].export.step for goal in self.goals]
+                needed = GRAPH.upstream(wanted, self.dated)
                 steps = [
                     step for step in needed if (cron_line(step) == "weeks") == (kind == "weeks")
                 ]
@@ -78,6 +88,26 @@ class Refresh:
             for name, step in exports.items()
             if entries_of(self.mount.folder, step.writes[0]) and not is_current(step, self.store)
         ]
+
+    def _lacking_tables(self) -> dict[str, str]:
+        needs = ((goal, GOALS[goal].needs) for goal in self.goals)
+        return {
+            goal: need.words
+            for goal, need in needs
+            if need and not len(scan(self.store, need.table).read(*need.table.key))
+        }
+
+    def _leave_out(self, lacking: dict[str, str]) -> None:
+        """Takes goals, each with what the data lacks for it."""
+        if len(lacking) == len(self.goals):
+            raise InputError(
+                " ".join(
+                    f"{goal}: needs {what}, which raw/ does not have."
+                    for goal, what in lacking.items()
+                )
+            )
+        self.goals = [goal for goal in self.goals if goal not in lacking]
+        self.left_out |= lacking
 
     def _open_store(self) -> FolderStore:
         return open_store(GRAPH, self.mount.folder, self.mount.settings)
@@ -139,13 +169,3 @@ class Refresh:
         except dg.DagsterError:  # if a check blocked the run, say why in brief
             require_acceptable(self._open_store())
             raise
-
-
-def _supported(goals: Sequence[str], dated: bool) -> tuple[list[str], list[str]]:
-    """The goals that the data supports, and the others."""
-    if unknown := [goal for goal in goals if goal not in GOALS]:
-        raise InputError(f"There is no goal '{unknown[0]}'. The goals are: {', '.join(GOALS)}.")
-    left_out = [goal for goal in goals if GOALS[goal].export.step.needs_dates and not dated]
-    if len(left_out) == len(goals):
-        raise InputError(f"{' and '.join(left_out)}: needs dates, and Instacart's layout has none.")
-    return [goal for goal in goals if goal not in left_out], left_out

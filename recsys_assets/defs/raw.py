@@ -36,11 +36,16 @@ class Source(NamedTuple):
 
 
 RAW = Source("raw", "The purchases, items, users and exclusions in raw/.", lambda raw: raw.of_log)
-# Apart from the rest, since a change to it leaves the log and the models as they are.
+# Apart from the rest, since a change to these leaves the log and most models as they are.
 RAW_UNAVAILABLE = Source(
     "raw_unavailable", "The list of unavailable items in raw/.", lambda raw: raw.unavailable
 )
-SOURCES = (RAW, RAW_UNAVAILABLE)
+RAW_SUPPLY = Source(
+    "raw_supply",
+    "The stock, deliveries, stockouts and promotions in raw/.",
+    lambda raw: raw.of_supply,
+)
+SOURCES = (RAW, RAW_UNAVAILABLE, RAW_SUPPLY)
 
 
 def source_assets(mount: Mount) -> dg.AssetsDefinition:

@@ -23,8 +23,11 @@ def readable(rows: pa.Table, users: LazyTable | None, items: LazyTable, facts: F
             columns |= {f"{name}_id": named["item_id"], f"{name}_name": named["item_name"]}
         elif name == "reason":
             columns[name] = pa.array([WORDS[reason] for reason in Reason]).take(column)
-        elif name == "day" and facts.has_dates:
-            columns["date"] = column.cast(pa.date32())
+        elif name == "store":
+            if facts.stores:
+                columns["store_id"] = take_or_null(pa.array(facts.stores), column.to_numpy())
+        elif name in ("day", "start_day", "end_day") and facts.has_dates:
+            columns[name.replace("day", "date")] = column.cast(pa.date32())
         elif name != "model":
             columns[name] = column
     return pa.table(columns)

@@ -58,11 +58,9 @@ def _shard(log: Log, own: Array, low: int, high: int) -> tuple[Columns, Columns 
         lines["order_number"], orders = _number_orders(lines, log.facts)
     else:
         orders = log.orders.filter((pc.field("user") >= low) & (pc.field("user") < high))
-    absent = {"units": 1, "price": np.nan}
+    absent = {"units": np.float32(1), "price": np.float32(np.nan), "store": np.int32(-1)}
     purchases = {
-        name: lines[name]
-        if name in lines
-        else np.full(len(lines["user"]), absent[name], np.float32)
+        name: lines[name] if name in lines else np.full(len(lines["user"]), absent[name])
         for name in PURCHASES.columns
     }
     return purchases, orders

@@ -15,11 +15,14 @@ from recsys_assets.ingest.parsing.listings import UNAVAILABLE, read_listings
 from recsys_assets.ingest.parsing.parse import PARSE_SETTINGS
 from recsys_assets.ingest.reading import open_cache, read_log
 from recsys_assets.ingest.sheets.dates import today
+from recsys_assets.ingest.supply import building
+from recsys_assets.ingest.supply.reading import supply_files
 from recsys_assets.settings import Settings
 from recsys_assets.steps.parameters import Only
 from recsys_assets.steps.step import PerShard, step
 from recsys_assets.storage import tables as t
 from recsys_assets.storage.folder import Folder, digest_of
+from recsys_assets.storage.lazy import LazyTable
 from recsys_assets.storage.store import stored_facts
 
 FileSettings = Annotated[Settings, Only(*PARSE_SETTINGS)]
@@ -30,7 +33,9 @@ LogSettings = Annotated[
         "void_statuses", "min_buyers", "shards", "allow_shrink",
     ),
 ]  # fmt: skip
-# For runs in memory: what the step `unavailable` gives without any rule.
+SupplySettings = Annotated[Settings, Only(*PARSE_SETTINGS, "date_order", "lead_time_days")]
+# For runs in memory: what the steps `supply` and `unavailable` give without any file.
+NO_SUPPLY = tuple(table.empty() for table in building.TABLES)
 ALL_AVAILABLE: tuple[dict, dict] = ({"item": []}, {"note": []})
 
 
@@ -44,6 +49,11 @@ def _log_files(folder: Folder, settings: Settings, facts: Facts | None) -> str:
 def _unavailable_files(folder: Folder, settings: Settings, facts: Facts | None) -> str:
     raw = RawFiles(folder)
     return raw.fingerprint(raw.unavailable)
+
+
+def _supply_files(folder: Folder, settings: Settings, facts: Facts | None) -> str:
+    raw = RawFiles(folder)
+    return raw.fingerprint(raw.of_supply)
 
 
 @step(t.PURCHASES, t.ORDERS, t.USERS, t.ITEMS, t.FACTS, fingerprint=_log_files)
@@ -68,6 +78,22 @@ def unavailable(
     not on sale. No model depends on it."""
     listings = read_listings(RawFiles(folder).unavailable, UNAVAILABLE, settings)
     return unavailable_items(items, listings, facts)
+
+
+@step(*building.TABLES, fingerprint=_supply_files)
+def supply(
+    purchases: LazyTable,
+    items: Annotated[pa.Table, Only("item_id", "item_name")],
+    facts: Facts,
+    *,
+    settings: SupplySettings,
+    folder: Folder,
+) -> tuple[pa.Table, ...]:
+    """The stock, the deliveries on their way, stockouts and promotions, as far as raw/ has them."""
+    if not facts.has_dates:
+        return NO_SUPPLY
+    sheets = supply_files(RawFiles(folder), items, facts, settings)
+    return building.supply_tables(sheets, purchases, items, facts, settings)
 
 
 @step(t.ITEM_DETAILS)

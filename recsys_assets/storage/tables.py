@@ -1,12 +1,13 @@
 """The tables that ingest makes of any layout. Each goal declares its own beside its steps."""
 
+from recsys_assets.storage.columns import FLOAT, INT, TEXT, Column
 from recsys_assets.storage.table import Table
 
 PURCHASES = Table(
     "purchases",
     "One line of the log, in cart order within its order.",
     ("user", "order_number"),
-    ("item", "day", "units", "price"),
+    ("item", "day", "units", "price", "store"),
     "shard",
     unique=False,
 )
@@ -31,4 +32,41 @@ RULE_NOTES = Table(
 )
 ITEM_DETAILS = Table(
     "item_details", "One cell for the wide export.", ("item",), ("column", "value"), unique=False
+)
+STOCK_LEVELS = Table(
+    "stock_levels",
+    "One item in one store, with the terms on which it is bought. Its `item` is -1 if never sold.",
+    ("stock_row",),
+    ("item", "item_id", "item_name", "store", "store_id", "on_hand"),
+    own_columns={
+        "lead_time_days": Column(INT, "From ordering until it is on the shelf."),
+        "pack_size": Column(FLOAT, "It is ordered in multiples of this."),
+        "min_order": Column(FLOAT, "The fewest units that can be ordered."),
+        "supplier": Column(TEXT, "Whom it is ordered from, if known."),
+        "unit_cost": Column(FLOAT, "What a unit costs, if known."),
+    },
+)
+INCOMING = Table(
+    "incoming", "One delivery on its way.", ("stock_row", "day"), ("units",), unique=False
+)
+STOCKOUTS = Table(
+    "stockouts",
+    "One time that an item was out of stock.",
+    ("item",),
+    ("store", "start_day", "end_day"),
+    unique=False,
+)
+PROMOTIONS = Table(
+    "promotions",
+    "One promotion of an item, past or planned.",
+    ("item",),
+    ("store", "start_day", "end_day"),
+    unique=False,
+    own_columns={
+        "kind": Column(INT, "The number of its kind, such as a flyer or a display."),
+        "discount": Column(FLOAT, "The share off the price, from 0 to 1; 0 if unknown."),
+    },
+)
+SUPPLY_NOTES = Table(
+    "supply_notes", "One remark on the files of stock and promotions.", (), ("note",)
 )

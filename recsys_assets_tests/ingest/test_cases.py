@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from recsys_assets import api
 from recsys_assets.goals import GOALS
 from recsys_assets.ingest import reading
 from recsys_assets_tests.shops import grocery_log, log_of
@@ -275,6 +276,10 @@ def test_thin_data_gets_a_stated_simple_method(shop, log, case):
     output = shop.run("trending", "recommend", "reorder", "demand", "evaluate", backtests=1)
     assert ("Baskets use" if case == "nobody reorders" else "Lists use") in output
     assert shop.export("demand.csv")["expected_units"].astype(float).between(0, 1000).all()
+
+
+def test_where_nobody_reorders_every_basket_is_none(log):
+    assert api.reorder(THIN["nobody reorders"](log), preset="fast")["item_id"].isna().all()
 
 
 def test_purchases_after_as_of_change_nothing(rerun, finished, log):

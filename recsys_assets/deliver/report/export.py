@@ -38,6 +38,7 @@ def report_export(
     recommendations: LazyTable,
     baskets: LazyTable,
     demand: pa.Table,
+    coming_days: Columns,
     ranker: Annotated[pa.Table, Only("note", "file")],
     reorder_models: Ensemble,
     none_models: Ensemble,
@@ -60,7 +61,7 @@ def report_export(
     def with_names(rows: pa.Table) -> list[dict[str, Any]]:
         return readable(rows, users, LazyTable.of(items), facts).to_pylist()
 
-    stock = forecast(demand, unavailable, facts, horizon_days=horizon_days)
+    stock = forecast(demand, coming_days, unavailable, horizon_days=horizon_days)
     stopped = stock.filter(pc.field("stopped_selling"))
     stand_ins = [row["note"] for row in ranker.to_pylist() if not row["file"]]
     stand_ins += [models.note for models in (reorder_models, none_models) if not models.members]

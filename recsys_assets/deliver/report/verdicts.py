@@ -67,10 +67,52 @@ def verdicts(metrics: dict[str, Any]) -> list[Verdict]:
             if within
             else "No item was expected to sell a whole unit."
         )
+        if bias := metrics["demand"]["demand"]["bias"]:
+            meaning += f" In all, the forecast was {_too(bias['mean'])}"
+            best = metrics["demand"]["demand"]["bias_best_sellers"]
+            meaning += f", and {_too(best['mean'])} for the best sellers." if best else "."
         span = f" over {settings['horizon_days']} days" * ("last week" in metrics["demand"])
         scale = f"Typical error per item{span}, in units (RMSE). Lower is better."
         found.append(_verdict("Demand", metrics["demand"], "rmse", meaning, scale))
+    if metrics.get("stock", {}).get("stock", {}).get("fill_rate"):
+        found.append(_ordering(metrics["stock"], metrics["replay"]))
     return found
+
+
+def _too(bias: float) -> str:
+    return f"{percent(abs(bias))} too {'high' if bias > 0 else 'low'}"
+
+
+def _ordering(section: dict[str, Any], replay: dict[str, Any]) -> Verdict:
+    ours, rule = (
+        {name: each["mean"] for name, each in found.items()} for found in section.values()
+    )
+    saved = 1 - ours["cost"] / rule["cost"] if rule["cost"] else 0
+    headline = (
+        f"{percent(abs(saved))} {'cheaper' if saved > 0 else 'dearer'}" if saved else "No cheaper"
+    )
+    meaning = (
+        f"Replayed over {replay['weeks']} weeks, the orders met "
+        f"{ours['fill_rate']:.1%} of the sales "
+        f"with {ours['weeks_of_stock']:.1f} weeks of stock, against {rule['fill_rate']:.1%} with "
+        f"{rule['weeks_of_stock']:.1f}."
+    )
+    chart = charts.bars(
+        ["Our orders", "Weeks of cover"],
+        [ours["cost"], rule["cost"]],
+        "{:,.0f}".format,
+        own=0,
+        width=CARD_WIDTH,
+    )
+    rival = f"than keeping {replay['weeks_of_cover']} weeks of cover, the best such rule."
+    return Verdict(
+        "Ordering",
+        headline,
+        rival,
+        meaning,
+        chart,
+        "Lost sales plus the cost of holding, in units. Lower is better.",
+    )
 
 
 def _verdict(title: str, section: dict[str, Any], metric: str, meaning: str, scale: str) -> Verdict:

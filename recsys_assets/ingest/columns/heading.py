@@ -47,7 +47,8 @@ def _names_a_role(cell: str) -> bool:
 @cache
 def _all_names() -> str:
     roles = (*vocabulary.LOG.items(), *vocabulary.ITEMS.items(), *vocabulary.USERS.items())
-    return " ".join(vocabulary.with_systems_names(role, names) for role, names in roles)
+    names = (vocabulary.with_systems_names(role, names) for role, names in roles)
+    return " ".join([*names, vocabulary.ON_HAND, "(start|end|arrival)_date"])
 
 
 @dataclass

@@ -34,6 +34,7 @@ BY_WORD = {
     "orders": ORDERS,
     "items": ITEMS,
     "users": USERS,
+    "stock": UNUSED,  # under a name that does not say so
     "ignore": UNUSED,
 }
 # Words in a file's title.

@@ -102,10 +102,21 @@ LOG = {
     "month": "(order_)?month",
     "day": "",  # of the month; the role `date` finds it first
 }
+# On what terms an item is bought.
+TERMS = {
+    "lead_time_days": "lead_time_days lead_time(_in_days)? lead_days",
+    "pack_size": "pack_size case_(size|pack) units_per_(pack|case) order_multiple",
+    "min_order": "min(imum)?_order(_qty|_quantity|_units)? moq",
+    "supplier": "supplier(_name)? vendor",
+    "unit_cost": "unit_cost cost(_price|_per_(item|unit))? purchase_price",
+}
+ON_HAND = f"""on_hand ({QUANTITY}|units|stock)_on_hand on_hand_({QUANTITY}|units) in_stock
+    (stock|inventory)(_level|_{QUANTITY})? available(_{QUANTITY})? {QUANTITY} units"""
 ITEMS = {
     "item": f"{ITEM} id",
     **ITEM_ATTRIBUTES,
     "name": f"name title {ITEM_ATTRIBUTES['name']}",
+    **TERMS,
 }
 USERS = {"user": f"{USER} id", "age": "age", "segment": "segment group tier gender country"}
 # Too loose to go by, but good for a suggestion. These match any part of a name.

@@ -72,7 +72,10 @@ def read_dated_log(
     facts.warn("catalogue_matches", catalogue.warnings())
     listable = identity.enough_buyers(rows, has_id[sold], settings.min_buyers)
     items = catalogue.table().append_column("listable", pa.array(listable))
-    lines = {name: c for name, c in rows.columns.items() if name not in (*ITEM_COLUMNS, "store")}
+    if "store" in rows:
+        rows.renumber("store", has_sales := occurs(rows["store"], len(texts["store"])))
+        facts.stores = texts["store"].filter(has_sales).to_pylist()
+    lines = {name: c for name, c in rows.columns.items() if name not in ITEM_COLUMNS}
     return Log(lines, users, items, facts), superseded
 
 

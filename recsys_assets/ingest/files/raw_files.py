@@ -15,10 +15,17 @@ from recsys_assets.storage.folder import Folder, digest_of, file_digest, read_re
 PEOPLE, ERASED = r"(user|customer|client|member|buyer|email)s?", r"(excluded?|exclusions?|erased)"
 EXCLUDED_USERS = rf"(\w+_)?({ERASED}_?{PEOPLE}|{PEOPLE}_(to_)?{ERASED})(_\w+|\d\w*)?|{ERASED}[_\d]*"
 UNAVAILABLE = r"unavailable(_\w+|\d\w*)?"
+SUPPLY = {
+    "stock": r"(current_)?(stock|inventory)(_levels?|_on_hand)?",
+    "incoming": r"incoming(_stock|_deliveries)?",
+    "stockouts": r"stock_?outs",
+    "promotions": r"promotions|promos",
+}
 
 
 class RawFiles:
-    """Rule files go by their name. What any other table holds is told from its columns."""
+    """Files of rules and of supply go by their name. What any other table holds is told from its
+    columns."""
 
     def __init__(self, folder: Folder) -> None:
         folder.require_raw()
@@ -26,6 +33,7 @@ class RawFiles:
         self.tables: list[RawFile] = []
         self.excluded_users: list[RawFile] = []
         self.unavailable: list[RawFile] = []
+        self.supply: dict[str, list[RawFile]] = {purpose: [] for purpose in SUPPLY}
         for file in visible_files(folder.raw):
             titles = names.titles(file.name)
             if re.search("order|sale|purchase|transaction", titles[0]):
@@ -35,11 +43,21 @@ class RawFiles:
             elif any(re.fullmatch(UNAVAILABLE, title) for title in titles):
                 self.unavailable.append(file)
             else:
-                self.tables.append(file)
+                named = (
+                    p
+                    for p in SUPPLY
+                    for title in titles
+                    if re.fullmatch(rf"({SUPPLY[p]})(_export)?[_\d]*", title)
+                )
+                self.supply.get(next(named, ""), self.tables).append(file)
 
     @property
     def of_log(self) -> list[RawFile]:
         return self.tables + self.excluded_users
+
+    @property
+    def of_supply(self) -> list[RawFile]:
+        return [file for files in self.supply.values() for file in files]
 
     def fingerprint(self, files: list[RawFile]) -> str:
         return digest_of([(file.name, self.digest(file)) for file in files])
@@ -59,7 +77,9 @@ class RawFiles:
         """Remembered for as long as the file system shows no write."""
         known, now = read_record(record := self.folder.cache / "digests.json"), {}
         files = {
-            file.outer_name: file for file in (*self.of_log, *self.unavailable) if not file.problem
+            file.outer_name: file
+            for file in (*self.of_log, *self.unavailable, *self.of_supply)
+            if not file.problem
         }
         for key, file in files.items():
             state, path = file.state(), file.path

@@ -10,7 +10,9 @@ from recsys_assets.ingest.files import limits
 from recsys_assets.ingest.sheets.sheet import Sheet, role_of
 
 COUNTS, AMOUNTS = ("quantity", "returned"), ("price", "total")
-DECORATION = "[\\s'\u2019$€£¥₹₽₩₺]|^[A-Z]{3}|[A-Z]{3}$"  # currencies and digit spacing
+# These may carry a unit too, but are read only when they are needed.
+MEASURES = ("on_hand", "on_order", "pack_size", "min_order", "lead_time_days")
+DECORATION = "[\\s'\u2019$€£¥₹₽₩₺%]|^[A-Z]{3}|[A-Z]{3}$"  # currencies and digit spacing
 SPELLED_WITH = {
     ".": r"[+-]?(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?([eE][+-]?\d+)?",
     ",": r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?",
@@ -18,7 +20,7 @@ SPELLED_WITH = {
 UNIT = r"(?i)^[x\xd7] ?| ?(\p{L}+\.?|\xd7)$"
 # So that 350 g and 0.35 kg add up: the small units, in kilograms, litres and pounds.
 SMALL_UNITS = {r"g|gr|grams?|ml": 1e-3, "cl": 1e-2, "oz": 1 / 16}
-MULTIPLES = {"doz|dozen": 12, "k": 1000}
+MULTIPLES = {"doz|dozen": 12, "k": 1000, "weeks?|wks?": 7, "months?": 30}  # in units, or days
 
 
 def read_numbers(sheet: Sheet, slot: str, decimal: str | None) -> Array:
@@ -38,7 +40,7 @@ def read_numbers(sheet: Sheet, slot: str, decimal: str | None) -> Array:
 
 def _readings(sheet: Sheet, slot: str) -> dict[str, Array]:
     text, scale = pc.utf8_normalize(sheet.values[slot], "NFKC"), np.ones(len(sheet.values[slot]))
-    if role_of(slot) in COUNTS:
+    if role_of(slot) in (*COUNTS, *MEASURES):
         for units, size in (SMALL_UNITS | MULTIPLES).items():
             scale[to_mask(pc.match_substring_regex(text, rf"(?i)\d ?({units})\.?$"))] = size
         text = pc.replace_substring_regex(text, UNIT, "")

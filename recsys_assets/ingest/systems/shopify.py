@@ -1,4 +1,5 @@
-"""Shopify's exports of orders and of products, the latter under both generations of headers."""
+"""Shopify's exports of orders, inventory and products, the last under both generations of
+headers."""
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ OF_THE_VARIANT = (
     "inventory", "weight",
 )  # fmt: skip
 OPTIONS = ("first option", "second option", "third option")
+OPTION_COLUMNS = {slot: f"option{number}_value" for number, slot in enumerate(OPTIONS, 1)}
 NO_OPTIONS = "Default Title"
 WITHDRAWN = ("archived", "draft", "unlisted")
 
@@ -33,6 +35,9 @@ def _prepare_products(products: Sheet) -> None:
         products.columns, products.values, products.codes = moved.columns, moved.values, moved.codes
     if "name" in products:
         products.put("full name", _names_as_ordered(products))
+    if "on_hand" in products and "tracker" in products:  # what is not tracked shows as 0
+        is_tracked = ~products.per_row("tracker", products.blanks("tracker"))
+        products.put("on_hand", pc.if_else(is_tracked, products.text("on_hand"), ""))
     withdrawn = np.zeros(products.rows, bool)
     for slot, words in (("state", WITHDRAWN), ("published", ("false", "0", "no"))):
         if slot in products:
@@ -40,9 +45,20 @@ def _prepare_products(products: Sheet) -> None:
     products.put("withdrawn", pa.array(np.where(withdrawn, "yes", ""), pa.string()))
 
 
+def _prepare_inventory(inventory: Sheet) -> None:
+    _without_apostrophes(inventory)
+    if "name" in inventory:
+        inventory.put("full name", _names_as_ordered(inventory))
+
+
 def _complete_variants(products: Sheet) -> None:
     """What holds for a whole product stands only on the row of its first variant."""
-    _, first, product = np.unique(products.codes["family"], return_index=True, return_inverse=True)
+    handles = np.unique(
+        list(map(str.casefold, products.values["family"].to_pylist())), return_inverse=True
+    )[1]
+    _, first, product = np.unique(
+        products.per_row("family", handles), return_index=True, return_inverse=True
+    )
     for slot, column in products.columns.items():
         if not plain(column).startswith(OF_THE_VARIANT):
             codes, blank = products.codes[slot], products.per_row(slot, products.blanks(slot))
@@ -84,13 +100,36 @@ PRODUCTS = Layout(
         "family": "handle url_handle",
         "state": "status",
         "published": "published published_on_online_store",
-        **{slot: f"option{number}_value" for number, slot in enumerate(OPTIONS, 1)},
+        "on_hand": "variant_inventory_qty inventory_quantity",  # only where there is one location
+        "tracker": "(variant_)?inventory_tracker",
+        **OPTION_COLUMNS,
     },
     _prepare_products,
 )
+INVENTORY = Layout(
+    "stock",
+    "handle sku hs_code|coo|location",
+    {
+        "item": "sku",
+        "name": "title",
+        "family": "handle",
+        "store": "location",
+        # What is on hand includes units that are sold and not yet sent.
+        "on_hand": "available.* on_hand(_current)?",
+        "on_order": "incoming.*",
+        **OPTION_COLUMNS,
+    },
+    _prepare_inventory,
+    stores_after="coo",
+)
 SYSTEM = System(
     "Shopify",
-    (ORDERS, PRODUCTS, Layout("ignore", "order name kind gateway")),  # the last is its payments
+    (
+        ORDERS,
+        INVENTORY,
+        PRODUCTS,
+        Layout("ignore", "order name kind gateway"),
+    ),  # the last is its payments
     # Cash on delivery and bank transfers stay pending, often for good.
     {Status.SALE: "pending, unpaid, due", Status.VOID: "voided, expired"},
     names={

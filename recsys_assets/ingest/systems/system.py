@@ -26,10 +26,11 @@ class Status(IntEnum):
 class Layout:
     """One of the files that a system writes."""
 
-    holds: Literal["purchases", "orders", "items", "ignore"]
+    holds: Literal["purchases", "orders", "items", "stock", "ignore"]
     signature: str  # columns that it has, all of them
     columns: Mapping[str, str] = field(default_factory=dict)  # in place of a role's usual names
     prepare: Callable[[Sheet], None] | None = None  # mends the parsed sheet
+    stores_after: str = ""  # without a column of stores, each column after this one is a store's
     refusal: str = ""  # why such a file cannot be used
 
 

@@ -12,29 +12,41 @@ RECENT_DAYS = 13 * 7  # of sales; opening days change now and then
 PRIOR_PURCHASES = 30  # so that a small shop's weekdays do not differ by chance
 BUSY_DAY = 20  # purchases
 UNLIKELY = 0.01
+COMPLETE_SHARE = 0.8
+MONDAY = 1
 
 
 @dataclass
 class Calendar:
     first_day: int
+    last_day: int  # the forecast starts after it
     unknown: Array  # marks each day, from the first, that lies in an unusual gap
     shares: Array  # of a week's sales, by weekday; 0 for one that never sells
 
     @classmethod
-    def of(cls, sales: Columns, last_day: int) -> Self:
+    def of(cls, sales: Columns, last_day: int, has_users: bool) -> Self:
         first_day = int(sales["day"].min(initial=last_day))
         purchases = np.bincount(
             sales["day"] - first_day, sales["purchases"], last_day - first_day + 1
         )
-        purchases = purchases[: last_day - first_day + 1]
         weekdays = weekday(first_day + np.arange(len(purchases)))
         is_open = _open_weekdays(purchases, weekdays)
         unknown = _unusual_gaps(purchases, is_open[weekdays])
+        if not has_users and len(set(weekdays[purchases > 0])) == 1 < np.count_nonzero(purchases):
+            return cls._of_weekly_totals(first_day, last_day, unknown)
+        unknown[-1] = _ends_early(purchases)
         recent = np.flatnonzero(~unknown)[-2 * RECENT_DAYS :]
         seen, sold = (np.bincount(weekdays[recent], each, 7) for each in (None, purchases[recent]))
         usual = max(sold.sum(), 1) / max(seen[is_open].sum(), 1)
         rates = is_open * (sold + PRIOR_PURCHASES) / (seen + PRIOR_PURCHASES / usual)
-        return cls(first_day, unknown, rates / rates.sum())
+        return cls(first_day, last_day, unknown, rates / rates.sum())
+
+    @classmethod
+    def _of_weekly_totals(cls, first_day: int, last_day: int, unknown: Array) -> Self:
+        """A week's total is dated on its last day, or on its first if that is a Monday."""
+        late = 6 * (weekday(last_day) == MONDAY)
+        shares = np.full(7, 1 / 7)
+        return cls(first_day - 6 + late, last_day + late, np.repeat(unknown[::7], 7), shares)
 
     def weeks(self, after: int | Array, until: int | Array) -> Array:
         """The trading time of the days after the one, up to and including the other."""
@@ -51,6 +63,13 @@ class Calendar:
         lost = np.append(0, np.cumsum(self.unknown * np.resize(from_first, len(self.unknown))))
         whole = days // 7 + np.append(0, np.cumsum(from_first))[days % 7]
         return whole - lost[np.minimum(days, len(self.unknown))]
+
+
+def _ends_early(purchases: Array) -> bool:
+    """An export made at noon holds half a day. Leaving out a merely quiet day costs little."""
+    latest, earlier = purchases[-1], purchases[-2::-1][:28]
+    usual = earlier[6::7] if len(earlier) >= 7 else earlier
+    return bool(len(usual) and latest < COMPLETE_SHARE * np.median(usual))
 
 
 def _open_weekdays(purchases: Array, weekdays: Array) -> Array:

@@ -1,93 +1,168 @@
-"""What an item's sales up to a day say about the days after it."""
+"""What the weeks up to an origin say about a target week after it."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.compute.segments import ratio
-from recsys_assets.methods.demand.calendar import Calendar
-from recsys_assets.methods.purchases.sales_history import SalesHistory
+from recsys_assets.compute.segments import only, ratio, rows_of
+from recsys_assets.methods.demand.history import History
+from recsys_assets.methods.demand.level import HALF_LIVES, YEAR, level_weights
+from recsys_assets.methods.demand.promotions import Promotions
+from recsys_assets.methods.demand.seasons import Groups, Seasons
 
-WEEKS = 26
-HALF_LIVES = (1, 3, 10)  # weeks
-LEAST_UNITS = 5
-COMPLETE_SHARE = 0.8
-STOPPED_DAYS = 91  # after that, an item counts as gone
-
-
-def last_complete_day(sales: Columns, last_day: int) -> int:
-    """An export made at noon holds half a day. Leaving out a merely quiet day costs little."""
-    age = last_day - sales["day"]
-    recent = age <= 28
-    by_age = np.bincount(age[recent], sales["purchases"][recent], 29)
-    same_weekday = by_age[7 : age.max() + 1 : 7]
-    usual = same_weekday if len(same_weekday) else by_age[1 : age.max() + 1]
-    return last_day - bool(len(usual) and by_age[0] < COMPLETE_SHARE * np.median(usual))
+SMALL = 0.1  # units a week; it keeps ratios of slow sellers in bounds
+PRIOR_WEEKS = 2  # of sales as steady as chance allows, or of promotions with the usual lift
 
 
-def weighted_mean(weekly: Array, on_sale: Array, half_life: float) -> Array:
-    """Units a week, over the trading time in which each item was on sale."""
-    weight = 0.5 ** (np.arange(WEEKS) / half_life)
-    return ratio(weight @ weekly, weight @ on_sale, 0)
+@dataclass
+class Rows:
+    """One for each series and target week."""
+
+    level: Array  # units a week, without promotions
+    seasons: Columns  # what each one would add to the level
+    factor: Array  # for promotions and trading time
+    dispersion: Array  # the variance of the series' recent weeks over their mean
+    features: Columns
 
 
-def _time_on_sale(sales: SalesHistory, calendar: Calendar, day: int) -> Array:
-    """Weeks by items. One early sale says little of the pace, so it counts as a week's."""
-    age, ends = np.nan_to_num(sales.ages(day)[0]).astype(int), day - 7 * np.arange(WEEKS)[:, None]
-    has_pace = (sales.ends(day) - sales.starts > 1) & (
-        sales.last_days("units", day, 7) >= LEAST_UNITS
-    )
-    launch = day - np.where(has_pace, age, np.maximum(age, 6))
-    return np.maximum(calendar.weeks(np.maximum(ends - 7, launch - 1), ends), 0)
+class Signals:
+    def __init__(self, history: History, category: Array, promotions: Promotions) -> None:
+        """`category` is by series."""
+        self.history, self.promotions = history, promotions
+        units, everything = history.units, np.arange(len(history))
+        if promotions.features:
+            units = units / (1 + promotions.added(everything, slice(history.weeks)))
+        self.seasons = Seasons(units, history.on_sale, history.item, category)
+        self.latest_share = {
+            days: ratio(latest.sum(axis=0), history.units.sum(axis=0), 0)
+            for days, latest in history.latest_units.items()
+        }
 
-
-def signals(
-    sales: SalesHistory, calendar: Calendar, day: int, category: Array
-) -> tuple[Array, Columns]:
-    """Each item's usual units a week, and the features that say how the future may differ."""
-    weekly, on_sale = sales.weekly("units", day, WEEKS), _time_on_sale(sales, calendar, day)
-    (first, last), now = sales.ages(day), sales.ends(day)
-    means = {half_life: weighted_mean(weekly, on_sale, half_life) for half_life in HALF_LIVES}
-    usual = (means[1] + means[3] + means[10]) / 3
-    ends = day - 7 * np.arange(WEEKS)
-    # What a gap in the data hides was probably the usual.
-    weekly = weekly + (1 - calendar.weeks(ends - 7, ends))[:, None] * usual * (
-        on_sale.cumsum(0) < on_sale.sum(0)
-    )
-    scale = usual + 0.1
-    since = {days: sales.ends(day - days) for days in (1, 2, 4, 7, 91)}
-    usual_price = sales.price(since[91], now)
-    category_lift = ratio(np.bincount(category, weekly[0]), np.bincount(category, usual))[category]
-    features = {
-        "usual": usual,
-        "days_on_sale": np.minimum(first, 7 * 8),
-        "days_unsold": last,
-        "weeks_with_a_sale": (weekly[:8] > 0).sum(axis=0),
-        "peak": weekly[:13].max(axis=0) / scale,
-        "median": np.median(weekly[:9], axis=0) / scale,
-        "units_per_purchase": ratio(
-            sales.between("units", since[91], now), sales.between("purchases", since[91], now)
-        ),
-        "category_lift": segments.only(
-            category > 0,
-            ratio(category_lift, ratio(weekly[0].sum(keepdims=True), usual.sum(keepdims=True))),
-        ),
-        **{f"mean_{half_life}": mean / scale for half_life, mean in means.items()},
-        **{f"week_{week}": weekly[week] / scale for week in range(4)},
-        **{f"price_{days}": ratio(sales.price(since[days], now), usual_price) for days in (2, 7)},
-    }
-    for days in (1, 2, 4):
-        units = sales.between("units", since[days], now)
-        features[f"last_{days}_days"] = (units + 0.5) / (
-            usual * units.sum() / max(usual.sum(), 1e-9) + 0.5
+    def rows(self, origin: int, series: Array, of_series: Array, ahead: Array) -> Rows:
+        """Row n is about `series[of_series[n]]`, `ahead[n]` weeks after the week after the
+        origin."""
+        history, target = self.history, origin + 1 + ahead
+        state = rows_of(self._state(origin, series), of_series)
+        level, dispersion, response = (
+            state.pop(name) for name in ("level", "dispersion", "response")
         )
-    return usual, features
+        series, factor = series[of_series], history.trading(target)
+        features = state | {"usual": level, "dispersion": dispersion, "weeks_ahead": ahead}
+        features["day_of_month"] = _day_of_month(history.week_end(target))
+        seasons: Columns = {}
+        if history.weeks >= YEAR - 2:
+            seasons, more = self.seasons.changes(series, origin, target, level)
+            features |= more
+        if self.promotions.features:
+            added = self.promotions.added(series, target)
+            factor = factor * (1 + np.maximum(added * response, -0.5))
+            features |= {
+                name: cells[series, target] for name, cells in self.promotions.features.items()
+            }
+            features |= {"promoted": added, "response": response}
+            features["promoted_before"] = self.promotions.added(series, target - 1)
+        return Rows(level, seasons, factor, dispersion, features)
+
+    def _state(self, origin: int, series: Array) -> Columns:
+        history, window = self.history, slice(max(origin + 1 - YEAR, 0), origin + 1)
+        sold, on_sale = history.units[series, window], history.on_sale[series, window]
+        units = sold
+        state: Columns = {"response": np.ones(len(series), np.float32)}
+        if self.promotions.features:
+            units, state = self._without_promotions(
+                sold, on_sale, self.promotions.added(series, window)
+            )
+        weights = level_weights(sold.shape[1])
+        means = ratio(units @ weights, on_sale @ weights, 0)
+        level = means.mean(axis=1)
+        scale = level + SMALL
+        # What a gap or a stockout hides was probably the usual.
+        filled = (units + (1 - on_sale) * level[:, None])[:, ::-1]
+        selling = sold[:, ::-1] > 0
+        state |= {
+            "level": level,
+            "dispersion": _dispersion(
+                filled[:, :26], on_sale[:, ::-1][:, :26], history.units_per_order[series]
+            ),
+            "units_per_order": history.units_per_order[series],
+            "weeks_on_sale": np.minimum(on_sale.sum(axis=1), 13),
+            "in_stock_lately": on_sale[:, -4:].mean(axis=1),
+            "weeks_unsold": only(selling.sum(axis=1) > 0, selling.argmax(axis=1)),
+            "weeks_with_a_sale": selling[:, :8].sum(axis=1),
+            "share_with_a_sale": ratio(selling.sum(axis=1), on_sale.sum(axis=1)),
+            "mean_of_year": ratio(units.sum(axis=1), on_sale.sum(axis=1)) / scale,
+            "mean_when_selling": ratio(units[:, -26:].sum(axis=1), selling[:, :26].sum(axis=1))
+            / scale,
+            "peak": filled[:, :13].max(axis=1) / scale,
+            "median": np.median(filled[:, :9], axis=1) / scale,
+            **{f"mean_{life}": means[:, at] / scale for at, life in enumerate(HALF_LIVES)},
+            **{
+                f"week_{back}": filled[:, min(back, filled.shape[1] - 1)] / scale
+                for back in range(4)
+            },
+        }
+        for days, latest in history.latest_units.items():
+            expected = level * self.latest_share[days][origin]
+            state[f"last_{days}_days"] = (latest[series, origin] + 0.5) / (expected + 0.5)
+        if history.prices is not None:
+            state |= _prices(history.prices[series, max(origin - 12, 0) : origin + 1])
+        shop = _trend(self.seasons.groups["shop"], series, window)
+        for name in ("category", "item"):
+            state[f"{name}_trend"] = _trend(self.seasons.groups[name], series, window) / shop
+        return state
+
+    def _without_promotions(
+        self, sold: Array, on_sale: Array, added: Array
+    ) -> tuple[Array, Columns]:
+        """Also finds how strongly each series responds, where 1 is as the whole shop does."""
+        promoted = added != 0
+        plain = ratio((sold * ~promoted).sum(axis=1), (on_sale * ~promoted).sum(axis=1))
+        extra = ((sold - plain[:, None] * on_sale) * promoted).sum(axis=1)
+        prior = PRIOR_WEEKS * (1 + plain)
+        response = (extra + prior) / (plain * np.abs(added * on_sale).sum(axis=1) + prior)
+        response = np.clip(np.nan_to_num(response, nan=1), 0, 5)
+        units = sold / (1 + np.maximum(added * response[:, None], -0.5))
+        when_promoted = ratio((sold * promoted).sum(axis=1), (on_sale * promoted).sum(axis=1))
+        return units, {
+            "response": response,
+            "units_when_promoted": when_promoted,
+            "units_otherwise": plain,
+            "promoted_now": added[:, -1],
+            "promoted_lately": added[:, -8:].mean(axis=1),
+            "weeks_promoted": ratio(promoted.sum(axis=1), on_sale.sum(axis=1)),
+        }
 
 
-def stopped_selling(sales: SalesHistory, calendar: Calendar, day: int) -> Array:
-    """Sold in four weeks running up to its last sale, and has been silent since for so long that
-    five purchases were to be expected: perhaps out of stock."""
-    silent = np.nan_to_num(sales.ages(day)[1]).astype(int)
-    weekly = sales.weekly("purchases", day - silent, 5)
-    due = np.median(weekly, axis=0) * calendar.weeks(day - silent, day)
-    return (weekly[:4] > 0).all(axis=0) & (silent >= 3) & (silent <= STOPPED_DAYS) & (due >= 5)
+def _dispersion(weekly: Array, on_sale: Array, units_per_order: Array) -> Array:
+    """From the steps between weeks, so that a trend or a season does not pass for noise."""
+    known = np.minimum(on_sale[:, 1:], on_sale[:, :-1])
+    variance = (np.diff(weekly, axis=1) ** 2 * known).sum(axis=1) / 2
+    units = ((weekly[:, 1:] + weekly[:, :-1]) * known).sum(axis=1) / 2
+    prior = PRIOR_WEEKS * (1 + weekly.mean(axis=1))
+    return (variance + prior * np.minimum(units_per_order, 2)) / (units + prior)
+
+
+def _prices(weekly: Array) -> Columns:
+    known = ~np.isnan(weekly)
+    usual = ratio(np.nansum(weekly, axis=1), known.sum(axis=1))
+    return {
+        "price": usual,
+        "price_now": weekly[:, -1] / usual,
+        "price_before": weekly[:, max(weekly.shape[1] - 2, 0)] / usual,
+    }
+
+
+def _trend(groups: Groups, series: Array, window: slice) -> Array:
+    """The group's latest weeks against its longer mean."""
+    own, row = np.unique(groups.of_series[series], return_inverse=True)
+    units, known = groups.units[own, window], groups.known[own, window]
+    weights = level_weights(units.shape[1])
+    means = ratio((units * known) @ weights, known @ weights, 0) + 1
+    return (means[:, 0] / means[:, -1])[row]
+
+
+def _day_of_month(day: Array) -> Array:
+    """Wages and benefits come on fixed days."""
+    dates = day.astype("datetime64[D]")
+    return (dates - dates.astype("datetime64[M]")).astype(int)

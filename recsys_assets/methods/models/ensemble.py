@@ -27,6 +27,7 @@ class Ensemble:
     method: str
     members: list[Member] = field(default_factory=list)
     note: str = ""
+    scale: float = 1.0  # of the simple method that stands in where there are no members
 
     @property
     def names(self) -> list[str]:
@@ -73,7 +74,13 @@ class Ensemble:
             }
             for number, member in enumerate(self.members)
         ]
-        blank = {"file": None, "model": None, "share": 1, "rounds": 0, "validation_score": np.nan}
+        blank = {
+            "file": None,
+            "model": None,
+            "share": self.scale,
+            "rounds": 0,
+            "validation_score": np.nan,
+        }
         described = {"method": self.method, "note": self.note}
         return pa.Table.from_pylist([described | row for row in rows or [blank]])
 
@@ -85,7 +92,7 @@ class Ensemble:
             for row in rows
             if row["model"]
         ]
-        return cls(rows[0]["method"], members, rows[0]["note"])
+        return cls(rows[0]["method"], members, rows[0]["note"], 1 if members else rows[0]["share"])
 
 
 def _load(model: bytes) -> Any:

@@ -1,4 +1,6 @@
-"""Sales per item and day, which the ranker, the forecast and the backtests start from."""
+"""Sales per item and day, which the ranker and the backtests start from."""
+
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -12,36 +14,41 @@ from recsys_assets.steps.step import step
 from recsys_assets.storage.lazy import LazyTable
 from recsys_assets.storage.table import Table
 
-DAILY_SALES = Table(
-    "daily_sales",
-    "One item's sales on one day.",
-    ("item", "day"),
-    ("purchases", "orders", "units", "priced", "price_sum"),
-)
+SUMS = ("purchases", "units", "priced", "price_sum")
+DAILY_SALES = Table("daily_sales", "One item's sales on one day.", ("item", "day"), SUMS)
 
 
 @step(DAILY_SALES, needs_dates=True)
 def daily_sales(purchases: LazyTable, *, device: Device, workers: Workers) -> pa.Table:
     """Sales per item and day, guests included."""
-    return add_up(workers.map(_sales_by_day, purchases.shards()), ["item", "day"], device)
+    return sales_by(DAILY_SALES, purchases, device, workers)
 
 
-def _sales_by_day(shard: LazyTable) -> pa.Table:
-    purchases = shard.arrays("user", "order_number", "item", "day", "units", "price")
-    lines = rows_of(purchases, segments.order_by(purchases["item"], purchases["day"]))
-    starts = segments.run_starts(lines["item"], lines["day"])
-    opens_order = segments.is_first(*(lines[key] for key in ("item", "user", "order_number")))
-    priced = lines["price"] > 0
-    values = {"units": lines["units"], "price_sum": np.where(priced, lines["price"], 0)}
-    # Summed in double precision and stored in single, so that the order of addition hardly shows.
-    sums = {name: np.add.reduceat(v, starts[:-1], dtype=float) for name, v in values.items()}
-    return pa.table(
-        {
-            "item": lines["item"][starts[:-1]],
-            "day": lines["day"][starts[:-1]],
-            "purchases": np.diff(starts).astype(np.int32),
-            "orders": segments.total(opens_order, starts).astype(np.int32),
-            "priced": segments.total(priced, starts).astype(np.int32),
-            **sums,
-        }
+def sales_by(table: Table, purchases: LazyTable, device: Device, workers: Workers) -> pa.Table:
+    parts = workers.map(
+        partial(_shard_sales, table.key, "orders" in table.columns), purchases.shards()
     )
+    filled = [part for part in parts if len(part)]  # a log without customers is all in one shard
+    return filled[0] if len(filled) == 1 else add_up(parts, table.key, device)
+
+
+def _shard_sales(key: tuple[str, ...], counts_orders: bool, shard: LazyTable) -> pa.Table:
+    of_order = ("user", "order_number") * counts_orders
+    purchases = shard.arrays(*key, *of_order, "units", "price")
+    lines = rows_of(purchases, segments.order_by(*(purchases[name] for name in key)))
+    starts = segments.run_starts(*(lines[name] for name in key))
+    priced = lines["price"] > 0
+    values = {
+        "units": lines["units"],
+        "priced": priced,
+        "price_sum": np.where(priced, lines["price"], 0),
+    }
+    if counts_orders:
+        values["orders"] = segments.is_first(*(lines[name] for name in (*key, *of_order)))
+    # Summed in double precision and stored in single, so that the order of addition hardly shows.
+    sums = {
+        name: np.add.reduceat(each, starts[:-1], dtype=np.int32 if each.dtype == bool else float)
+        for name, each in values.items()
+    }
+    keys = {name: lines[name][starts[:-1]] for name in key}
+    return pa.table({**keys, "purchases": np.diff(starts).astype(np.int32), **sums})

@@ -18,6 +18,7 @@ from recsys_assets.methods.reorder.presets import Recipe
 from recsys_assets.storage.lazy import LazyTable
 
 LEAST_USERS, LEAST_OF_EACH_LABEL = 30, 50
+PRIOR_REORDERS = 1.0
 BYTES_IN_MEMORY = 2 << 30
 FIRST_FIT_ROUNDS = 60
 
@@ -50,6 +51,17 @@ def why_too_few(features: NoneFeatures) -> str | None:
             f"it happened in {label.sum():,} of {len(label):,} past cases, which is too one-sided"
         )
     return None
+
+
+def rate_scale(features: NoneFeatures, rate: str) -> float:
+    """How much of what the purchase rates promised came true. In some shops nobody reorders."""
+    happened = promised = PRIOR_REORDERS
+    layers = np.unique(features.labelled.arrays("layer")["layer"])
+    for shard, layer in product(features.shards(), layers[layers > 0]):
+        keys, inputs = shard.rows(int(layer))
+        happened += keys["label"].sum(dtype=float)
+        promised += np.nansum(inputs.column(rate) * keys["weight"], dtype=float)
+    return min(happened / promised, 1)
 
 
 def fit(

@@ -46,7 +46,9 @@ def reorder_models(
     )
     if why := fitting.why_too_few(features):
         note = f"Baskets use recent purchase rates, since no model can learn reordering: {why}."
-        return Ensemble("purchase rate", note=note).to_table(t.REORDER_MODELS)
+        return Ensemble(
+            "purchase rate", note=note, scale=fitting.rate_scale(features, PRESETS[preset].rate)
+        ).to_table(t.REORDER_MODELS)
     members = fitting.fit(features, users, PRESETS[preset].reorder, seed, device, scratch)
     return Ensemble(f"{preset} ensemble", members).to_table(t.REORDER_MODELS)
 
@@ -94,7 +96,7 @@ def reorder_predictions(
     if reorder_models.members:
         probability = reorder_models.on(device).predict(inputs)
     else:
-        probability = inputs.column(PRESETS[preset].rate)
+        probability = inputs.column(PRESETS[preset].rate) * reorder_models.scale
     return {"user": keys["user"], "item": keys["item"], "probability": np.minimum(probability, 1)}
 
 

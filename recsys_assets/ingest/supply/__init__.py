@@ -1,0 +1,1 @@
+"""The optional files of stock, deliveries, stockouts and promotions."""

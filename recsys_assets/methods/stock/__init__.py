@@ -1,0 +1,1 @@
+"""What to order now, so that the goods are in stock."""

@@ -1,0 +1,42 @@
+"""The day on which the stock runs out, if demand is as expected and nothing more is ordered."""
+
+import numpy as np
+
+from recsys_assets.compute import segments
+from recsys_assets.compute.kernel import Array, kernel
+from recsys_assets.methods.demand.outlook import Outlook
+from recsys_assets.methods.stock.policy import SLACK, Position
+
+MOST_DAYS = 730
+
+
+def days_until_out(outlook: Outlook, position: Position) -> Array:
+    """The first day, from 0, whose demand is not met. NaN if that is over two years away."""
+    starts = segments.starts_of(position.delivery_series, np.arange(len(position.on_hand)))
+    on_hand, days, units = (
+        np.array(each, float)
+        for each in (position.on_hand, position.delivery_day, position.delivery_units)
+    )
+    return _days_until_out(
+        outlook.mean.astype(float), outlook.day_shares.astype(float), on_hand, days, units, starts
+    )
+
+
+@kernel
+def _days_until_out(
+    weekly: Array, shares: Array, on_hand: Array, days: Array, units: Array, starts: Array
+) -> Array:
+    result = np.full(len(on_hand), np.nan)
+    for series in range(len(on_hand)):
+        stock, delivery, usual = on_hand[series], starts[series], weekly[series].mean()
+        for day in range(MOST_DAYS):
+            while delivery < starts[series + 1] and days[delivery] <= day:
+                stock, delivery = stock + units[delivery], delivery + 1
+            week = day // 7  # past the forecast, its mean goes on
+            stock -= (weekly[series, week] if week < len(shares) else usual) * shares[
+                week % len(shares), day % 7
+            ]
+            if stock < -SLACK:
+                result[series] = day
+                break
+    return result
