@@ -41,16 +41,23 @@ class Groups(NamedTuple):
         whole = np.maximum.accumulate(expected, axis=1)
         return cls(group, ratio(sold, expected, 0) * whole[:, -1:], ratio(expected, whole, 0))
 
-    def then(self, series: Array, origin: int, target: Array) -> tuple[Array, Array, Array]:
+    def began_earlier(self, series: Array, origin: int) -> Array:
+        """A year is not quite 52 weeks, so a season may have begun by this week of an earlier year,
+        and not yet now. That week then says nothing of the level."""
+        own, row = np.unique(self.of_series[series], return_inverse=True)
+        then = [self._jumps(own, week) for week in range(origin - YEAR, 0, -YEAR)]
+        return (np.any(then, axis=0) & ~self._jumps(own, origin))[row]
+
+    def then(
+        self, series: Array, origin: int, target: Array, began: Array
+    ) -> tuple[Array, Array, Array]:
         """In earlier years: the level at the origin, the sales in the target week, and the years
         behind them. The level is NaN where the group was not on sale yet."""
         group, sums = self.of_series[series], np.zeros((5, len(series)), np.float32)
         own, row = np.unique(group, return_inverse=True)
         for weight, back in _years(origin, target):
-            # A year is not quite 52 weeks, so a season may have begun by then and not yet now.
-            level, week = self._level(own, origin - back), origin - back
-            began = self._jumps(own, week) & ~self._jumps(own, origin)
-            level = np.where(began, self._level(own, week - 1), level)[row]
+            levels = [self._level(own, origin - back - earlier)[row] for earlier in (1, 0)]
+            level = np.where(began, levels[0], levels[1])
             sales, known = self._around(group, target - back, origin)
             # A year that shows only the target week counts if no other shows more.
             counts, has_level = weight * known, ~np.isnan(level)
@@ -113,8 +120,10 @@ class Seasons:
     ) -> tuple[Columns, Columns]:
         """The units a week that each group's season adds to the level, and features."""
         factor, added, features = np.ones(len(series), np.float32), Columns(), Columns()
+        began = np.zeros(len(series), bool)
         for name in ("shop", "category"):
-            then, sales, years = self.groups[name].then(series, origin, target)
+            began |= self.groups[name].began_earlier(series, origin)
+            then, sales, years = self.groups[name].then(series, origin, target, began)
             excess, is_strong = _beyond_chance(sales, then * factor, years)
             change = np.minimum(np.nan_to_num(excess / (then + 1)), MOST_FACTOR - factor)
             added |= {
@@ -125,7 +134,8 @@ class Seasons:
             features[f"{name}_season"] = ratio(sales + 1, then + 1)
 
         share = self.share_of_item[series]
-        then, sales, years = self.groups["item"].then(series, origin, target)
+        began |= self.groups["item"].began_earlier(series, origin)
+        then, sales, years = self.groups["item"].then(series, origin, target, began)
         now = ratio(level, share, 0)
         # An item first sold after this time last year has only that week's sales to go by.
         before = np.where(np.isnan(then), np.minimum(now, sales), then)
