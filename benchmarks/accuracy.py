@@ -1,6 +1,7 @@
-"""Default settings on real data, cut and scored by yardsticks/holdout.py.
+"""Default settings on real data, scored by the programs in yardsticks/.
 
-usage: python -m benchmarks.accuracy [--hm LOG.csv] [--instacart DIR] [--only PART ...] [--set K=V]
+usage: python -m benchmarks.accuracy [--hm LOG.csv] [--instacart DIR] [--m5 LOG.parquet] [--vn2 DIR]
+                                     [--only PART ...] [--set K=V]
 Complete Journey comes from its package. The Kaggle samples may not be passed on, so bring your own.
 """
 
@@ -8,14 +9,18 @@ import argparse
 import shutil
 import sys
 from datetime import date, timedelta
-from statistics import mean
 
+import numpy as np
 import pandas as pd
+import polars as pl
 
-from benchmarks.measure import WORK, YARDSTICKS, measure, recsys
+from benchmarks.measure import BIN, WORK, YARDSTICKS, measure, recsys
+from benchmarks.yardsticks import demand as demand_yardstick
 
 HM_DAYS = [date(2020, 7, 21) + timedelta(weeks=week) for week in range(8)]
 JOURNEY_DAYS = [date(2017, 12, day) for day in (5, 12, 19)]
+DEMAND_DAYS = [date(2017, 11, 26), date(2017, 12, 3), date(2017, 12, 10)]
+M5_DAYS = [date(2015, 11, 22), date(2015, 12, 20), date(2016, 1, 31), date(2016, 4, 17)]
 FOLDER = WORK / "holdout"
 
 
@@ -48,30 +53,40 @@ def baskets(cut, source, cutoffs, settings):
         )
 
 
-def demand(log, settings):
-    """RMSE over all the log's items, and that of "same as last week"."""
-    rows = pd.read_parquet(log)
-    item = rows["article_id"].astype(str).str.zfill(10)
-    for day in JOURNEY_DAYS:
-        exported = pd.read_csv(
-            after_cut("cut-week", log, day, "demand", settings) / "demand.csv",
-            dtype={"item_id": str},
+def demand(log_file, days, settings, *more_files):
+    """The error of yardsticks/demand.py, and the range's share of the items that sell 5 a week."""
+    log = pl.read_parquet(log_file)
+    for day in days:
+        shutil.rmtree(FOLDER, ignore_errors=True)
+        (FOLDER / "raw").mkdir(parents=True)
+        log.filter(pl.col("date") <= day).write_parquet(FOLDER / "raw/sales.parquet")
+        for file in more_files:
+            shutil.copy(file, FOLDER / "raw")
+        recsys(FOLDER, "run", "demand", *settings)
+        said = pd.read_csv(
+            FOLDER / "exports/demand.csv", dtype={"item_id": str}, index_col="item_id"
         )
-        last, coming = (
-            item[rows["t_dat"].between(day + timedelta(a), day + timedelta(a + 6))].value_counts()
-            for a in (-6, 1)
-        )
-        forecasts = exported.set_index("item_id")["expected_units"], last
-        yield [
-            ((each.sub(coming, fill_value=0) ** 2).sum() / item.nunique()) ** 0.5
-            for each in forecasts
-        ]
+        items, past, true = demand_yardstick.weekly(log, day)
+        said = said.reindex(items, fill_value=0)
+        inside = (said["low_units"] <= true) & (true <= said["high_units"])
+        error = demand_yardstick.error(past, true, said["expected_units"].to_numpy())
+        yield error, inside[past[:, -13:].mean(axis=1) >= 5].mean()
+
+
+def orders(vn2, weeks_earlier, settings):
+    """The cost, and that over the organisers' benchmark's."""
+    for weeks in weeks_earlier:
+        replay = (sys.executable, YARDSTICKS / "replenish.py", vn2, weeks)
+        ours = float(measure(*replay, BIN / "recsys", "run", "stock", *settings, "--data").output)
+        yield ours, ours / float(measure(*replay).output)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--hm")
     parser.add_argument("--instacart")
+    parser.add_argument("--m5")
+    parser.add_argument("--vn2")
     parser.add_argument("--only", nargs="*")
     parser.add_argument("--set", action="append", default=[])
     given = parser.parse_args()
@@ -85,16 +100,15 @@ if __name__ == "__main__":
         and baskets("cut-orders", given.instacart, range(3), settings),
         "journey-baskets": baskets("cut-orders", journey / "orders", range(3), settings),
         "journey-dated-baskets": baskets("cut-visit", log, JOURNEY_DAYS, settings),
-        "journey-demand": demand(log, settings),
+        "journey-demand": demand(journey / "shop.parquet", DEMAND_DAYS, settings),
+        "journey-promotions": demand(
+            journey / "shop.parquet", DEMAND_DAYS, settings, journey / "promotions.csv"
+        ),
+        "m5-demand": given.m5 and demand(given.m5, M5_DAYS, settings),
+        "vn2-orders": given.vn2 and orders(given.vn2, [0], settings),
+        "vn2-earlier": given.vn2 and orders(given.vn2, [8, 13, 26, 39], settings),
     }
     for name, part in parts.items():
         if part and name in (given.only or parts):
-            scores = list(part)
-            if name == "journey-demand":
-                ours, naive = map(mean, zip(*scores, strict=True))
-                print(
-                    f"{name}: RMSE {ours:.3f} against {naive:.3f}, ratio {ours / naive:.3f}",
-                    flush=True,
-                )
-            else:
-                print(f"{name}: {mean(scores):.4f} {scores}", flush=True)
+            scores = np.array(list(part))
+            print(f"{name}: {scores.mean(axis=0).round(4)} {scores.round(4).tolist()}", flush=True)

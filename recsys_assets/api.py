@@ -2,7 +2,7 @@
 
 Each goal is a function here, such as `api.recommend(purchases, top_k=5)`. `purchases` is a dated
 log, read by the same rules as a file in raw/. The functions also take each optional file as a
-frame of its name, the ids of `unavailable` items, and any setting as a keyword.
+frame of its name, and any setting as a keyword. `unavailable` may be a plain list of ids.
 """
 
 import warnings
@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from recsys_assets.compute.device import choose_device
 from recsys_assets.compute.threads import use_threads
@@ -21,7 +20,9 @@ from recsys_assets.goals import GOALS, GRAPH
 from recsys_assets.ingest import assemble, guards
 from recsys_assets.ingest import steps as ingest
 from recsys_assets.ingest.availability import unavailable_items
-from recsys_assets.ingest.parsing.listings import Listing
+from recsys_assets.ingest.columns.heading import Heading
+from recsys_assets.ingest.files.formats import frame_grid
+from recsys_assets.ingest.parsing.listings import UNAVAILABLE, read_listing
 from recsys_assets.ingest.reading import read_frames
 from recsys_assets.ingest.supply.building import supply_tables
 from recsys_assets.ingest.supply.reading import supply_frames
@@ -48,7 +49,7 @@ def __getattr__(name: str) -> Callable[..., pd.DataFrame]:
         *,
         items: pd.DataFrame | None = None,
         users: pd.DataFrame | None = None,
-        unavailable: Iterable[str | int] = (),
+        unavailable: pd.DataFrame | Iterable[str | int] = (),
         stock: pd.DataFrame | None = None,
         incoming: pd.DataFrame | None = None,
         stockouts: pd.DataFrame | None = None,
@@ -79,7 +80,7 @@ def _ingested(
     purchases: pd.DataFrame,
     items: pd.DataFrame | None,
     users: pd.DataFrame | None,
-    unavailable: Iterable[str | int],
+    unavailable: pd.DataFrame | Iterable[str | int],
     supply: dict[str, pd.DataFrame | None],
     values: dict[str, Any],
 ) -> MemoryRun:
@@ -92,8 +93,12 @@ def _ingested(
         warnings.warn(warning, stacklevel=3)
     run = MemoryRun(GRAPH, settings, choose_device(settings.device))
     run.put(ingest.ingest, assemble.tables(log, settings.shards))
-    listing = Listing("unavailable", 1, [pa.array(list(map(str, unavailable)), pa.string())])
-    run.put(ingest.unavailable, unavailable_items(log.items, [listing], log.facts))
+    if not isinstance(unavailable, pd.DataFrame):
+        unavailable = pd.DataFrame({"item_id": list(map(str, unavailable))}, dtype="str")
+    listings = list(
+        read_listing(Heading(frame_grid(unavailable, "unavailable"), {}), UNAVAILABLE, settings)
+    )
+    run.put(ingest.unavailable, unavailable_items(log.items, listings, log.facts))
     sheets = supply_frames(supply | {"items": items}, log.items, settings)
     tables = supply_tables(sheets, run.table("purchases"), log.items, log.facts, settings)
     for note in tables[-1]["note"].to_pylist():

@@ -112,7 +112,7 @@ def replay_orders(
 
     def ours(week: int, stock: Array, arriving: Array) -> Array:
         own, weeks = np.nonzero(arriving)
-        position = Position(stock, 7 * lead, own, 7 * weeks, arriving[own, weeks])
+        position = Position(stock, 7 * lead, own, 7 * weeks, arriving[own, weeks], terms[0] % 1 > 0)
         return needs(
             model.outlook(week - 1, series, ahead),
             position,

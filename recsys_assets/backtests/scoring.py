@@ -115,15 +115,16 @@ def score_demand(forecast: Columns, actual: Array, baseline: tuple[str, Array]) 
     is_best = (
         expected >= np.sort(expected)[-min(max(len(expected) // 20, BEST_SELLERS), len(expected))]
     )
-    scores = {}
+    scores, known = {}, ~np.isnan(actual)
+    is_best &= known
     for ending, among, in_range in (
-        ("", expected >= 0, expected >= 1),
+        ("", known, known & (expected >= 1)),
         ("_best_sellers", is_best, is_best),
     ):
         scores["demand", f"within_range{ending}"] = segments.only(in_range, inside)
         for method, said in (("demand", expected), baseline):
             # Its mean is the forecast over the sales, less 1.
-            excess = segments.ratio(said - actual, actual[among].mean())
+            excess = segments.ratio(said - actual, actual[among].sum() / max(among.sum(), 1))
             scores[method, f"bias{ending}"] = segments.only(among, excess)
     for method, said in (("demand", expected), baseline):
         scores[method, "rmse"] = (said - actual) ** 2

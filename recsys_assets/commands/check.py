@@ -14,6 +14,7 @@ from recsys_assets.goals import GOALS
 from recsys_assets.ingest import guards
 from recsys_assets.ingest.availability import unavailable_items
 from recsys_assets.ingest.files.text import WINDOWS
+from recsys_assets.ingest.log import Rows
 from recsys_assets.ingest.parsing.listings import UNAVAILABLE, read_listings
 from recsys_assets.ingest.reading import open_cache, read_log
 from recsys_assets.ingest.steps import NO_SUPPLY
@@ -42,12 +43,16 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
     notes, supplied = rules["note"], dict(zip(building.TABLES, NO_SUPPLY, strict=True))
     if facts.has_dates:
         sheets = supply_files(cache.raw, log.items, facts, settings)
-        lines = {
-            name: log.lines.get(name, np.full(len(log.lines["day"]), -1, np.int8))
-            for name in ("item", "store", "day")
+        rows = Rows(log.lines, {})
+        lines = {name: rows.get(name) for name in ("item", "store", "day")} | {
+            "units": rows.get("units", 1).astype(float)
         }
         tables = building.supply_tables(
-            sheets, LazyTable.of(pa.table(lines)), log.items, facts, settings
+            sheets,
+            LazyTable.of(pa.table({n: np.ascontiguousarray(c) for n, c in lines.items()})),
+            log.items,
+            facts,
+            settings,
         )
         supplied = dict(zip(building.TABLES, tables, strict=True))
     show_facts(facts, notes + supplied[SUPPLY_NOTES]["note"].to_pylist(), settings)

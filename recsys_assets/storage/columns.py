@@ -24,7 +24,9 @@ COLUMNS = {
     "department": Column(TEXT, "The group above the category, if known."),
     "family": Column(TEXT, "The product of which the item is a variant, if known."),
     "listable": Column(pa.bool_(), "Whether users who never bought the item may be shown it."),
-    "store": Column(INT, "The store's number, in the order of the ids; -1 if none is named."),
+    "store": Column(
+        INT, "The store's number, in the order of the ids; -1 for none, and -2 if it never sold."
+    ),
     "store_id": Column(TEXT, "The store's id in the raw files."),
     "start_day": Column(INT, "The first day on which it holds."),
     "end_day": Column(INT, "The last day on which it holds."),

@@ -9,7 +9,7 @@ from dagster.components.testing import create_defs_folder_sandbox
 
 from recsys_assets.defs.component import RecsysComponent
 from recsys_assets.defs.project import definitions_for
-from recsys_assets.goals import GRAPH
+from recsys_assets.goals import GOALS, GRAPH
 from recsys_assets_tests.shops import BIN, ROOT
 
 
@@ -44,6 +44,7 @@ def test_two_shops_between_a_hosts_own_assets_under_the_multiprocess_executor(tm
 
 
 def test_a_downstream_asset_receives_any_table_or_just_its_own_partition(rerun):
+    rerun.put({"stock.csv": "item_id,on_hand\ni00,3\n"}).run(*GOALS)
     shop, received = definitions_for(rerun.folder, key_prefix="1st/shop.de"), {}
 
     @dg.asset(ins={name: dg.AssetIn(["1st", "shop.de", name]) for name in GRAPH.tables})

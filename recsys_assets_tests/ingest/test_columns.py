@@ -186,7 +186,7 @@ def test_a_missing_header_is_named_and_its_first_row_is_not_shown():
     [
         ("reviews.csv", table("date,user,item,stars", f"{DAY},u,B,5")),
         ("cart_items.csv", table("date,user,item", f"{DAY},u,B")),
-        ("stock_levels.csv", table("date,sku,quantity", f"{DAY},B,50")),
+        ("stock_take_may.csv", table("date,sku,quantity", f"{DAY},B,50")),
         ("history.csv", table("date,sku,price", f"{DAY},B,5", f"{DAY},B,6")),
     ],
 )

@@ -34,8 +34,7 @@ def test_an_earlier_releases_folder_opens_whole_and_is_rebuilt_alike(tmp_path, a
     assert "ingest" in shop.built()
     names = ["purchases", "weekly_sales", "trending_lists"]
     # Another kind of CPU rounds otherwise, and a trained model can make much of that.
-    for name, models in (("recommendations", "ranker"), ("baskets", "reorder_models")):
-        names += [name] if before[models]["file"].isna().all() else []
+    names += ["recommendations"] if before["ranker"]["file"].isna().all() else []
     for name in names:
         pd.testing.assert_frame_equal(shop.asset(name), before[name], rtol=1e-5, obj=name)
     assert shop.lists() == lists

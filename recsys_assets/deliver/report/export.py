@@ -92,7 +92,9 @@ def report_export(
     write_text(folder, folder.exports / "report.html", page)
     cutoffs = len(backtests["cutoffs"])
     entry = Entry(
-        cutoffs, "rolling backtests", "" if cutoffs else "The history is too short for a backtest."
+        cutoffs,
+        "rolling backtests",
+        "" if shown["verdicts"] else "The history is too short for a backtest.",
     )
     return record_export(folder, "report_export", dict.fromkeys(FILES, entry), facts)
 

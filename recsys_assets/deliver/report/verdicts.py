@@ -59,7 +59,7 @@ def verdicts(metrics: dict[str, Any]) -> list[Verdict]:
         )
         scale = "F1: 1 would be the exact basket. Higher is better."
         found.append(_verdict("Next baskets", metrics["baskets"], "f1", meaning, scale))
-    if "demand" in metrics:
+    if metrics.get("demand", {}).get("demand", {}).get("rmse"):
         within = metrics["demand"]["demand"]["within_range"]
         meaning = (
             f"For items expected to sell at least one unit, sales fell within the likely range "
@@ -80,7 +80,11 @@ def verdicts(metrics: dict[str, Any]) -> list[Verdict]:
 
 
 def _too(bias: float) -> str:
-    return f"{percent(abs(bias))} too {'high' if bias > 0 else 'low'}"
+    return (
+        f"{percent(abs(bias))} too {'high' if bias > 0 else 'low'}"
+        if abs(bias) >= 0.001
+        else "right"
+    )
 
 
 def _ordering(section: dict[str, Any], replay: dict[str, Any]) -> Verdict:
@@ -119,7 +123,7 @@ def _verdict(title: str, section: dict[str, Any], metric: str, meaning: str, sca
     """The section's first method is ours."""
     scores = {name: found[metric]["mean"] for name, found in section.items() if name in LABELS}
     own, rival = next(iter(scores)), _best_simple(section, metric)
-    lead = _sign(metric) * (scores[own] - scores[rival])
+    lead = round(_sign(metric) * (scores[own] - scores[rival]), 6)
     difference = section[rival][f"{metric}_difference"]
     size = f"{percent(abs(lead) / scores[rival])} " if scores[rival] else ""
     headline = f"{size}{'better' if lead > 0 else 'worse'}".capitalize() if lead else "No different"

@@ -51,6 +51,7 @@ DATE = f"""date order_date invoice_date purchase_date transaction_date sale_date
     ordered_at purchased_at transaction_timestamp timestamp datetime date_created
     {SALE}_(created_|placed_)?({WHEN}|at|on) date_(of_)?{SALE}d? date_(placed|sold|ordered|added)
     (created|creation|placed|sold|ordered|purchased)_(at|on|{WHEN})? {WHEN} ds
+    week_(start|end|of)(ing)?(_date)?
     {RETURN_DATE}"""
 CREATED = "created.* creation.* date_(created|added)"  # in a catalogue, when the item was entered
 

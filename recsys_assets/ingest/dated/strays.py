@@ -39,6 +39,7 @@ def _last_real_day(rows: Rows, is_sale: Array) -> int | None:
     """The day before a gap that is unusual for this shop, and that only a few orders follow."""
     day = rows["day"] if is_sale.all() else rows["day"][is_sale]
     days = day.min() + np.flatnonzero(occurs(day - day.min(), np.ptp(day) + 1))
+    is_weekly = len(days) > 1 and not (np.diff(days) % 7).any()  # totals, which have gaps
     gaps, usual_rows = np.diff(days), len(day) / len(days)
     for at in range(max(len(gaps) - MOST_ORDERS, 0), len(gaps)):
         earlier = gaps[:at][gaps[:at] < LONG_GAP_DAYS] if at >= LEAST_DAYS else gaps[:at]
@@ -47,7 +48,7 @@ def _last_real_day(rows: Rows, is_sale: Array) -> int | None:
         is_unusual = len(earlier) >= LEAST_DAYS and gaps[at] > usual * (
             1 if usual_rows >= BUSY_DAY else 2
         )
-        if not (is_long or is_unusual):
+        if not (is_long or (is_unusual and not is_weekly)):
             continue
         late = np.flatnonzero((rows["day"] > days[at]) & is_sale)
         orders, late_days = _orders(rows, late, lump_guests=is_long), len(gaps) - at

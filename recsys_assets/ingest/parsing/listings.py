@@ -34,11 +34,13 @@ def read_listings(files: Sequence[RawFile], kind: Kind, settings: Settings) -> l
     for file in files:
         with headings(file, settings) as tables:
             filled = [table for table in tables if any(table.grid.header)] or tables[:1]
-            listings += [listing for table in filled for listing in _read(table, kind, settings)]
+            listings += [
+                listing for table in filled for listing in read_listing(table, kind, settings)
+            ]
     return listings
 
 
-def _read(heading: Heading, kind: Kind, settings: Settings) -> Iterator[Listing]:
+def read_listing(heading: Heading, kind: Kind, settings: Settings) -> Iterator[Listing]:
     grid, found, role = heading.grid, heading.find(kind.names), next(iter(kind.names))
     columns = found.get(role) or found.get("name")  # beside ids, a name may be several items'
     if not columns and len(grid.header) == 1:  # a bare list, whose first line may be an entry

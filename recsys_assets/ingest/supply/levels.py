@@ -19,12 +19,12 @@ NEW_STORE = -2
 
 
 def counted_stock(
-    files: Sequence[Cells], items: pa.Table, facts: Facts, by_store: bool, notes: list[str]
+    files: Sequence[Cells], facts: Facts, by_store: bool, notes: list[str]
 ) -> pd.DataFrame:
     """A row for each item and store, by `KEY`. Of two files, the later name has the last word."""
     counts = []
     for cells in files:
-        rows = _counts(cells, items, facts)
+        rows = _counts(cells, facts)
         if len(negative := rows[rows["on_hand"] < 0]):
             notes.append(
                 f"{cells.sheet.name}: negative stock counts as none, for "
@@ -33,7 +33,7 @@ def counted_stock(
         if len(rows) and not (rows["item"] >= 0).any():
             raise InputError(
                 f"No item of {cells.sheet.name} has ever sold. It has {examples(rows['item_id'])}, "
-                f"and the log has {examples(items['item_id'][:5].to_pylist())}. "
+                f"and the log has {examples(cells.items['item_id'][:5].to_pylist())}. "
                 "Give it the log's ids."
             )
         if len(twice := rows[rows.duplicated(KEY)]):
@@ -46,14 +46,17 @@ def counted_stock(
     named = stock["store_id"] != WHOLE_SHOP
     if by_store and named.any():
         return _in_known_stores(stock, files[-1].sheet.name, facts, notes)
-    if stock["store_id"].nunique() > 1:
-        notes.append("Not all sales name their store, so the order is for all stores together.")
+    if named.any() and (facts.stores or stock["store_id"].nunique() > 1):
+        notes.append(
+            "Many sales name no store, so all of them are set against the stock of "
+            f"{examples(stock['store_id'][named])} together."
+        )
     return _added_up(stock.assign(store_id=WHOLE_SHOP)).assign(store=-1)
 
 
-def keys_of(cells: Cells, items: pa.Table, facts: Facts) -> pd.DataFrame:
+def keys_of(cells: Cells, facts: Facts) -> pd.DataFrame:
     """Each row's item and store, spelled as in the log if it has them."""
-    item, sheet = cells.items(items), cells.sheet
+    item, items, sheet = cells.item, cells.items, cells.sheet
     rows = pd.DataFrame({"item": item, "item_id": cells.keys.to_pandas(), "store_id": WHOLE_SHOP})
     rows["item_name"] = cells.names.to_pandas() if "name" in sheet else pd.Series(dtype="str")
     for name in ("item_id", "item_name"):
@@ -86,11 +89,9 @@ def _spelled(stores: pa.Array, facts: Facts) -> np.ndarray:
     )
 
 
-def _counts(cells: Cells, items: pa.Table, facts: Facts) -> pd.DataFrame:
+def _counts(cells: Cells, facts: Facts) -> pd.DataFrame:
     sheet = cells.sheet
-    rows = keys_of(cells, items, facts).assign(
-        **terms_of(cells), on_order=cells.numbers("on_order")
-    )
+    rows = keys_of(cells, facts).assign(**terms_of(cells), on_order=cells.numbers("on_order"))
     if "counted" in sheet:  # a history of counts, of which the latest holds
         rows["day"] = cells.days("counted")[0]
     columns = sheet.slots("on_hand")

@@ -57,6 +57,7 @@ NEEDED = {
     "stockouts": [*SPAN],
     "promotions": [*SPAN],
 }
+NOT_YET_KNOWN = ("tbc", "tbd", "unknown", "open", "ongoing", "?")
 NOT_COUNTED = ("", "not stocked", "n/a", "na", "nan", "null", "none", "-")
 
 
@@ -95,6 +96,7 @@ class Cells:
     """One sheet's rows that name an item."""
 
     sheet: Sheet
+    items: pa.Table  # those that have sold
     settings: Settings
 
     def __post_init__(self) -> None:
@@ -106,7 +108,9 @@ class Cells:
         self.keys = pc.if_else(pc.equal(self.ids, ""), self.names, self.ids)
         is_total = to_mask(pc.match_substring_regex(self.keys, f"({TOTAL})[^\\pL]*$"))
         is_header = to_mask(pc.is_in(self.keys, pa.array(sheet.header, pa.string())))
-        self.real = to_mask(pc.not_equal(self.keys, "")) & ~is_total & ~is_header
+        self.item = self._match()
+        is_extra = (is_total | is_header) & (self.item < 0)
+        self.real = to_mask(pc.not_equal(self.keys, "")) & ~is_extra
 
     def numbers(self, slot: str, least: float = -np.inf, most: float = np.inf) -> Array:
         """NaN where there is none."""
@@ -125,7 +129,7 @@ class Cells:
         """NO_DAY where there is none. The columns share their order of day and month."""
         sheet = self.sheet
         texts = [
-            pc.if_else(pc.is_in(sheet.values[s], pa.array(sheet.header)), "", sheet.values[s])
+            pc.if_else(sheet.flags(s, (*sheet.header, *NOT_YET_KNOWN)), "", sheet.values[s])
             for s in slots
         ]
         offsets = np.cumsum([0, *map(len, texts)])
@@ -157,12 +161,12 @@ class Cells:
             slot, np.ones(len(self.sheet.values[slot]), bool), problem, rows & self.real
         )
 
-    def items(self, items: pa.Table) -> Array:
+    def _match(self) -> Array:
         """Each row's item, or -1 if it has never sold."""
-        ids = items["item_id"].combine_chunks()
+        ids = self.items["item_id"].combine_chunks()
         item = find(self.keys, ids)
         # Without SKUs on one side, a name is all that joins the two.
-        names = pc.coalesce(items["item_name"].combine_chunks(), ids)
+        names = pc.coalesce(self.items["item_name"].combine_chunks(), ids)
         by_name = find(self.names, names, exactly=True)
         idless = to_mask(pc.equal(self.ids, "")) | ("item" not in self.sheet)
         idless |= np.append(to_mask(pc.equal(ids, names)), False)[by_name]

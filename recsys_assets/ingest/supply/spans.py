@@ -19,7 +19,6 @@ OPEN_END = 10 * 365  # days after the last
 def read_spans(
     table: Table,
     files: Sequence[Cells],
-    items: pa.Table,
     facts: Facts,
     stores: Sequence[str],
     notes: list[str],
@@ -31,7 +30,7 @@ def read_spans(
         cells.refuse("start_date", start == NO_DAY, "is no first day. Fill it in.")
         end = np.where(end == NO_DAY, np.maximum(facts.last_day + OPEN_END, start), end)
         cells.refuse("end_date", end < start, "is before the start. Mend or remove that line.")
-        item, store = cells.items(items), _stores(cells, facts, stores)
+        item, store = cells.item, _stores(cells, facts, stores)
         rows: dict[str, Any] = {"item": item, "store": store, "start_day": start, "end_day": end}
         if "kind" in table.columns:
             kind = (

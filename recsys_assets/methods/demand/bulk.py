@@ -9,8 +9,8 @@ LEAST_DAYS, MANY_DAYS = 4, 12  # with a sale
 FAR_ABOVE, LEAST_EXCESS = 5, 20
 
 
-def without_bulk_orders(sales: Columns, starts: Array) -> Array:
-    """Each day's units, but a usual day's where few orders took far more than the item ever sells.
+def bulk_orders(sales: Columns, starts: Array) -> tuple[Array, Array]:
+    """The rows in which few orders took far more than ever sells, and a usual day's units.
 
     The measure is the item's second largest day, or its third if it has many: large orders that
     keep coming are its demand.
@@ -24,8 +24,7 @@ def without_bulk_orders(sales: Columns, starts: Array) -> Array:
     measure[series[chosen]] = units[chosen]
     measure[days < LEAST_DAYS] = np.inf
     large = top[units[top] > np.maximum(FAR_ABOVE * measure, measure + LEAST_EXCESS)[series[top]]]
-    if len(large):
-        usual_orders = segments.total(sales["orders"], starts) / np.maximum(days, 1)
-        bulk = large[sales["orders"][large] <= 2 * usual_orders[series[large]] + 2]
-        units[bulk] = segments.median(units, starts)[series[bulk]]
-    return units
+    usual_orders = segments.total(sales["orders"], starts) / np.maximum(days, 1)
+    bulk = large[sales["orders"][large] <= 2 * usual_orders[series[large]] + 2]
+    rows, own_starts = segments.expand(starts, series[bulk])
+    return bulk, segments.median(units[rows], own_starts)

@@ -1,11 +1,13 @@
 """When the shop trades. Time counts in trading weeks, so a closure is no fall in demand."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.errors import InputError
 from recsys_assets.facts import weekday
 
 RECENT_DAYS = 13 * 7  # of sales; opening days change now and then
@@ -22,6 +24,7 @@ class Calendar:
     last_day: int  # the forecast starts after it
     unknown: Array  # marks each day, from the first, that lies in an unusual gap
     shares: Array  # of a week's sales, by weekday; 0 for one that never sells
+    is_weekly: bool = False  # whether the log holds weekly totals
 
     @classmethod
     def of(cls, sales: Columns, last_day: int, has_users: bool) -> Self:
@@ -32,6 +35,12 @@ class Calendar:
         weekdays = weekday(first_day + np.arange(len(purchases)))
         is_open = _open_weekdays(purchases, weekdays)
         unknown = _unusual_gaps(purchases, is_open[weekdays])
+        selling = np.flatnonzero(purchases)
+        if not has_users and len(selling) > 3 and np.diff(selling).min() > 7:
+            raise InputError(
+                "The log has no customers and never two dates within a week, as totals by month "
+                "have. Demand needs totals by day or week."
+            )
         if not has_users and len(set(weekdays[purchases > 0])) == 1 < np.count_nonzero(purchases):
             return cls._of_weekly_totals(first_day, last_day, unknown)
         unknown[-1] = _ends_early(purchases)
@@ -46,7 +55,7 @@ class Calendar:
         """A week's total is dated on its last day, or on its first if that is a Monday."""
         late = 6 * (weekday(last_day) == MONDAY)
         shares = np.full(7, 1 / 7)
-        return cls(first_day - 6 + late, last_day + late, np.repeat(unknown[::7], 7), shares)
+        return cls(first_day - 6 + late, last_day + late, np.repeat(unknown[::7], 7), shares, True)
 
     def weeks(self, after: int | Array, until: int | Array) -> Array:
         """The trading time of the days after the one, up to and including the other."""
@@ -63,6 +72,20 @@ class Calendar:
         lost = np.append(0, np.cumsum(self.unknown * np.resize(from_first, len(self.unknown))))
         whole = days // 7 + np.append(0, np.cumsum(from_first))[days % 7]
         return whole - lost[np.minimum(days, len(self.unknown))]
+
+
+def closures(sales: Columns, calendar: Calendar) -> Iterator[tuple[int, int, int]]:
+    """The store, first and last day of each week or more in which one store alone sold nothing."""
+    stores, days = int(sales["store"].max()) + 1, len(calendar.unknown)
+    if stores < 2 or calendar.is_weekly:  # a small store's weekly totals have true zeros
+        return
+    cell = (sales["store"].astype(np.int64) + 1) * days + sales["day"] - calendar.first_day
+    by_store = np.bincount(cell, sales["purchases"], (stores + 1) * days).reshape(-1, days)[1:]
+    weekdays = weekday(calendar.first_day + np.arange(days))
+    for store, purchases in enumerate(by_store):
+        unknown = _unusual_gaps(purchases, _open_weekdays(purchases, weekdays)[weekdays])
+        gaps = replace(calendar, unknown=unknown).gaps()
+        yield from ((store, start, end) for start, end in gaps if end - start >= 6)
 
 
 def _ends_early(purchases: Array) -> bool:

@@ -1,5 +1,6 @@
 """Forecasts from item sales, which unlike baskets include guests and first purchases."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import rows_of
 from recsys_assets.facts import Facts
-from recsys_assets.methods.demand.calendar import Calendar
+from recsys_assets.methods.demand.calendar import Calendar, closures
 from recsys_assets.methods.demand.history import History, Spans
 from recsys_assets.methods.demand.model import Model
 from recsys_assets.methods.demand.outlook import Outlook
@@ -36,10 +37,24 @@ class Shop:
         facts = self.facts.model_copy(update={"last_day": day})
         return Shop(sales, self.category, self.stockouts, self.promotions, facts)
 
-    def history(self) -> History:
+    def history(self, sold_out: Columns | None = None) -> History:
+        """`sold_out` are the items and stores of which there is none in stock now."""
         calendar = Calendar.of(self.sales, self.facts.last_day, self.facts.users > 0)
-        history = History(self.sales, calendar, self.facts.last_day)
-        history.take_out(Spans.of(self.stockouts, history))
+        history = History(self.sales, calendar, self.facts.last_day, self.promotions)
+        listed = Spans.of(self.stockouts, history)
+        # One that nobody has closed ends with the next sale.
+        is_open = listed.end > calendar.last_day
+        listed.end[is_open] = history.next_sale(listed.series[is_open], listed.start[is_open]) - 1
+        spans: list[Sequence[Array]] = [(listed.series, listed.start, listed.end)]
+        for store, start, end in closures(self.sales, calendar):
+            spans.append(np.broadcast_arrays(np.flatnonzero(history.store == store), start, end))
+        if sold_out:  # a steady seller that is silent and has no stock has been out of stock since
+            series = history.series_of(sold_out)[0]
+            stopped, last_sale = stopped_selling(history)
+            series = series[stopped[series]]
+            spans.append(np.broadcast_arrays(series, last_sale[series] + 1, calendar.last_day))
+        series, starts, ends = map(np.concatenate, zip(*spans, strict=True))
+        history.take_out(Spans(series, starts, ends, series))
         return history
 
     def model(self, history: History, until: int, weeks: int, seed: int, device: Device) -> Model:
@@ -49,21 +64,11 @@ class Shop:
 
 
 def forecast(
-    shop: Shop, sold_out: Columns, horizon: int, weeks: int, seed: int, device: Device
+    shop: Shop, sold_out: Columns | None, horizon: int, weeks: int, seed: int, device: Device
 ) -> tuple[Columns, Outlook]:
-    """Each item's demand over the horizon, and each series' by week. `sold_out` are the items and
-    stores of which there is none in stock now."""
-    history, items = shop.history(), shop.facts.items
-    stopped, last_sale = stopped_selling(history)
-    # A steady seller that is silent and has no stock has been out of stock since.
-    always = np.zeros(len(sold_out["item"]), int)
-    series = Spans.of(sold_out | {"start_day": always, "end_day": always}, history).series
-    series = series[stopped[series]]
-    unstocked = Spans(
-        series, last_sale[series] + 1, np.full(len(series), history.calendar.last_day), series
-    )
-    history.take_out(unstocked.only(~np.isin(series, Spans.of(shop.stockouts, history).series)))
-
+    """Each item's demand over the horizon, and each series' by week."""
+    history, items = shop.history(sold_out), shop.facts.items
+    stopped = stopped_selling(history)[0]
     model = shop.model(history, history.weeks, weeks, seed, device)
     outlook = model.outlook(history.weeks - 1, np.arange(len(history)), weeks)
     mean, own, shared = outlook.total(horizon)

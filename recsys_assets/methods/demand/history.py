@@ -7,7 +7,7 @@ import numpy as np
 
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.methods.demand.bulk import without_bulk_orders
+from recsys_assets.methods.demand.bulk import bulk_orders
 from recsys_assets.methods.demand.calendar import Calendar
 
 MOST_WEEKS = 3 * 52 + 8
@@ -19,7 +19,9 @@ LEAST_ON_SALE = 0.1  # of a week; any less says nothing
 class History:
     """Its matrices are series by weeks, the oldest week first. The last ends on the last day."""
 
-    def __init__(self, sales: Columns, calendar: Calendar, last_day: int) -> None:
+    def __init__(
+        self, sales: Columns, calendar: Calendar, last_day: int, promotions: Columns
+    ) -> None:
         self.sales, self.calendar = sales, calendar
         self.starts = segments.run_starts(sales["item"], sales["store"])
         self.item, self.store = (sales[name][self.starts[:-1]] for name in ("item", "store"))
@@ -28,13 +30,19 @@ class History:
         # Rows from before the first week, or from a day that is not over, go to a spare column.
         week = np.maximum(self.weeks - self.age // 7, 0) * (self.age >= calendar.unknown[-1])
         self._cell = segments.owners(self.starts).astype(np.int64) * (self.weeks + 1) + week
-        self._units = without_bulk_orders(sales, self.starts)
+        self._units = self._without_bulk_orders(Spans.of(promotions, self))
         self.units = self.by_week(self._units)
         self.launch = self.weeks - 1 - self.age[self.starts[:-1]] // 7  # the week of the first sale
         self.on_sale = self._since_launch()  # the trading time in which it could sell
 
     def __len__(self) -> int:
         return len(self.item)
+
+    def series_of(self, rows: Columns) -> tuple[Array, Array]:
+        """Each series with its row. A row without a store holds for all of the item's."""
+        series, row = segments.rows_with(self.item, rows["item"])
+        own = (rows["store"][row] < 0) | (rows["store"][row] == self.store[series])
+        return series[own], row[own]
 
     def week_end(self, week: int | Array) -> Array:
         """Weeks from `self.weeks` on lie ahead."""
@@ -70,7 +78,7 @@ class History:
 
     def take_out(self, spans: "Spans") -> None:
         """Time out of stock is unknown, not time without demand."""
-        series, week, share = spans.by_week(self, self.weeks)
+        series, week, share, _ = spans.by_week(self, self.weeks)
         np.subtract.at(self.on_sale, (series, week), share)
         unknown = self.on_sale[series, week] < LEAST_ON_SALE
         self.on_sale[series[unknown], week[unknown]] = self.units[
@@ -80,6 +88,23 @@ class History:
     def by_week(self, values: Array) -> Array:
         sums = np.bincount(self._cell, values, len(self) * (self.weeks + 1))
         return sums.reshape(len(self), -1)[:, 1:].astype(np.float32)
+
+    def _without_bulk_orders(self, promotions: "Spans") -> Array:
+        rows, usual = bulk_orders(self.sales, self.starts)
+        series = np.searchsorted(self.starts, rows, "right") - 1
+        is_bulk = ~promotions.cover(
+            series, self.sales["day"][rows]
+        )  # or it is the promotion's lift
+        units = self.sales["units"].astype(float)
+        units[rows[is_bulk]] = usual[is_bulk]
+        return units
+
+    def next_sale(self, series: Array, day: Array) -> Array:
+        """Each one's first day with a sale after that day; far ahead if there is none."""
+        rows, starts = segments.expand(self.starts, series)
+        days = self.sales["day"][rows]
+        later = np.where(days > day[segments.owners(starts)], days, np.iinfo(np.int32).max)
+        return np.minimum.reduceat(later, starts[:-1]) if len(series) else day
 
     def _since_launch(self) -> Array:
         """One early sale says little of the pace, so its week counts whole."""
@@ -106,26 +131,29 @@ class Spans:
 
     @classmethod
     def of(cls, rows: Columns, history: History) -> "Spans":
-        """A row without a store holds for all of the item's."""
-        series, row = segments.rows_with(history.item, rows["item"])
-        own = (rows["store"][row] < 0) | (rows["store"][row] == history.store[series])
-        row, series = row[own], series[own]
+        series, row = history.series_of(rows)
         return cls(series, rows["start_day"][row], rows["end_day"][row], row)
+
+    def cover(self, series: Array, day: Array) -> Array:
+        """Marks those of these series' days that lie in a span."""
+        order = np.argsort(self.series, kind="stable")
+        at, asked = segments.rows_with(self.series[order], series)
+        inside = (self.start[order[at]] <= day[asked]) & (day[asked] <= self.end[order[at]])
+        return np.bincount(asked, inside, len(series)) > 0
 
     def only(self, marked: Array) -> "Spans":
         return Spans(self.series[marked], self.start[marked], self.end[marked], self.row[marked])
 
-    def by_week(
-        self, history: History, weeks: int, weights: Array | None = None
-    ) -> tuple[Array, Array, Array]:
-        """Series, week, and the week's trading time that is covered, perhaps times a row's weight.
-        Where spans overlap, the one that starts first holds."""
+    def by_week(self, history: History, weeks: int, once: bool = True) -> tuple[Array, ...]:
+        """Series, week, the week's trading time that is covered, and the span's row. With `once`,
+        a day in several spans belongs to the one that starts first."""
         order = np.lexsort((self.start, self.series))
         series, start, end = (
             each[order].astype(np.int64) for each in (self.series, self.start, self.end)
         )
-        covered = np.maximum.accumulate((series << 32) + end)
-        start[1:] = np.maximum(start[1:], covered[:-1] - (series[1:] << 32) + 1)
+        if once:
+            covered = np.maximum.accumulate((series << 32) + end)
+            start[1:] = np.maximum(start[1:], covered[:-1] - (series[1:] << 32) + 1)
         before = history.week_end(-1)
         first, last = (
             np.maximum((start - before - 1) // 7, 0),
@@ -141,5 +169,6 @@ class Spans:
         return (
             series[span],
             week,
-            share * (1 if weights is None else weights[self.row[order][span]]),
+            share,
+            self.row[order][span],
         )

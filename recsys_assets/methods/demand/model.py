@@ -12,6 +12,7 @@ from recsys_assets.compute.segments import ratio
 from recsys_assets.compute.threads import thread_count, thread_map
 from recsys_assets.methods.demand.history import LEAST_ON_SALE
 from recsys_assets.methods.demand.outlook import Outlook
+from recsys_assets.methods.demand.seasons import DORMANT
 from recsys_assets.methods.demand.signals import Rows, Signals
 from recsys_assets.methods.demand.spread import Spread
 from recsys_assets.methods.models.inputs import Inputs
@@ -185,6 +186,7 @@ def _trust(past: Examples) -> dict[str, float]:
     of_one_week = np.array([np.bincount(past.week, each).max() for each in weighted * added.T])
     is_of_group = np.array([not name.startswith("item") for name in rows.seasons])
     pull = PRIOR_EVIDENCE + PRIOR_WEEKS * of_one_week * is_of_group
+    pull[list(rows.seasons).index(DORMANT)] /= 10  # a few items that stayed dead are warning enough
     excess = weighted @ (past.actual - rows.level * rows.factor)
     trust = np.linalg.solve(weighted @ added + np.diag(pull), excess + pull * USUAL_TRUST)
     return dict(zip(rows.seasons, np.clip(trust, 0, 1).tolist(), strict=True))

@@ -3,12 +3,13 @@
 import numpy as np
 
 from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.compute.segments import ratio
 from recsys_assets.methods.demand.history import History, Spans
 
 MOST_KINDS = 4  # any rarer ones count as the last
 # Until the shop's own promotions show otherwise: one adds half, and 10% off adds 20% more.
 USUAL_LIFT, USUAL_ELASTICITY = 0.5, 2.0
-PRIOR_UNITS = 5
+PRIOR_UNITS = 1
 AROUND = 8  # weeks on each side, which show what would have sold anyway
 MOST_ROWS = 200_000
 
@@ -20,10 +21,18 @@ class Promotions:
         common = np.argsort(np.argsort(-np.bincount(rows["kind"]), kind="stable"))
         kind = np.minimum(common[rows["kind"]], MOST_KINDS - 1)[spans.row]
 
-        def matrix(own: Spans, weights: Array | None = None) -> Array:
-            series, week, share = own.by_week(history, weeks, weights)
-            cells = np.zeros((len(history), weeks), np.float32)
-            np.add.at(cells, (series, week), share / np.maximum(history.trading(week), 1e-9))
+        def matrix(own: Spans, depth: Array | None = None) -> Array:
+            """Where discounts overlap, the week has at most the deepest."""
+            series, week, share, row = own.by_week(history, weeks, once=depth is None)
+            cells, share = (
+                np.zeros((len(history), weeks), np.float32),
+                ratio(share, history.trading(week), 0),
+            )
+            np.add.at(cells, (series, week), share if depth is None else share * depth[row])
+            if depth is not None:
+                deepest = np.zeros_like(cells)
+                np.maximum.at(deepest, (series, week), depth[row])
+                cells = np.minimum(cells, deepest)
             return cells.astype(np.float16)
 
         # Series by weeks: the share of the week with each kind, and its mean discount.

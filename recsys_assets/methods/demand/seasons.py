@@ -16,6 +16,7 @@ from recsys_assets.methods.demand.level import YEAR, level_weights
 NEIGHBOURS = np.array([0.25, 0.5, 0.25], np.float32)  # a holiday may fall a week earlier or later
 EARLIER_YEAR = 0.7  # the weight of each, against the one after it
 NOISE, DRIFT = 2, 0.1  # a week's variance is about NOISE * mean + (DRIFT * mean) ** 2
+DORMANT = "item, dormant"  # the season of one that sells next to nothing now
 OFF_SEASON = 0.15  # of the sales in season
 MOST_FACTOR, LEAST_WEEKS = 10, 2
 # Standard deviations. Faint seasons are often noise, and must not cost the strong ones their trust.
@@ -141,14 +142,16 @@ class Seasons:
         before = np.where(np.isnan(then), np.minimum(now, sales), then)
         # Off its season an item sells too little to show whether it has grown.
         floor = 1 + OFF_SEASON * sales * (sales > before)
-        growth = np.fmin((now + floor) / (before + floor), 2)
+        growth = np.fmin((now + floor) / (before + floor), 1 + np.fmin(ratio(before, sales), 1))
         excess, is_strong = _beyond_chance(sales, before * factor, years)
-        excess *= growth * share
+        # If it has risen already, its season has come early, and will not be higher for that.
+        ahead = np.nan_to_num(np.maximum(now - before * growth, 0)) * factor
+        excess = (excess * growth - np.clip(excess * growth, 0, ahead)) * share
         is_dormant = now < OFF_SEASON * sales
         added |= {
             "item": excess * (is_strong & ~is_dormant),
             "item, faint": excess * ~is_strong,
-            "item, dormant": excess * (is_strong & is_dormant),
+            DORMANT: excess * (is_strong & is_dormant),
         }
         features |= {
             "item_season": (sales + 0.5) / ((then + 0.5) * factor),

@@ -12,6 +12,7 @@ from recsys_assets.methods.demand.promotions import Promotions
 from recsys_assets.methods.demand.seasons import Groups, Seasons
 
 SMALL = 0.1  # units a week; it keeps ratios of slow sellers in bounds
+GONE_WEEKS, GONE_ORDERS = 13, 4  # a series is gone if silent so long, while so many were due
 PRIOR_WEEKS = 2  # of sales as steady as chance allows, or of promotions with the usual lift
 
 
@@ -76,10 +77,13 @@ class Signals:
         weights = level_weights(sold.shape[1])
         means = ratio(units @ weights, on_sale @ weights, 0)
         level = means.mean(axis=1)
+        selling = sold[:, ::-1] > 0
+        silent = (on_sale[:, ::-1] * ~np.logical_or.accumulate(selling, axis=1)).sum(axis=1)
+        due = level * silent / np.minimum(history.units_per_order[series], 2)
+        level[(silent >= GONE_WEEKS) & (due >= GONE_ORDERS)] = 0
         scale = level + SMALL
         # What a gap or a stockout hides was probably the usual.
         filled = (units + (1 - on_sale) * level[:, None])[:, ::-1]
-        selling = sold[:, ::-1] > 0
         state |= {
             "level": level,
             "dispersion": _dispersion(

@@ -76,4 +76,4 @@ def likely_range(mean: Array, variance: Array) -> tuple[Array, Array]:
         )
         for share in (tail, 1 - tail)
     )
-    return np.clip(low, 0, np.floor(mean + 1e-3)), np.maximum(high, np.ceil(mean - 1e-3))
+    return np.clip(low, 0, np.floor(mean + 1e-3)), np.abs(np.maximum(high, np.ceil(mean - 1e-3)))

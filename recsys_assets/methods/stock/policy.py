@@ -23,6 +23,7 @@ class Position(NamedTuple):
     delivery_series: Array
     delivery_day: Array  # 0 is on the shelf for the forecast's first day
     delivery_units: Array
+    is_loose: Array  # marks what sells by weight, and not in whole units
 
 
 def needs(
@@ -50,6 +51,7 @@ def needs(
             spells,
             starts[start : start + CHUNK_SERIES + 1],
             on_hand,
+            position.is_loose[own].copy(),
             seeds[own].astype(np.uint32),
             service_level,
         )
@@ -67,15 +69,23 @@ def in_packs(units: Array, pack_size: Array, min_order: Array) -> Array:
 
 @kernel
 def _play(
-    spells: Array, starts: Array, on_hand: Array, seeds: Array, service_level: float
+    spells: Array,
+    starts: Array,
+    on_hand: Array,
+    is_loose: Array,
+    seeds: Array,
+    service_level: float,
 ) -> Array:
     """A spell is its demand's mean, own variance and level's deviation, the units that arrive
     after it, and whether it lies before the order's arrival."""
     result, short = np.zeros((2, len(on_hand))), np.empty(PATHS)
 
-    def demand(mean: float, variance: float) -> float:
+    def demand(mean: float, variance: float, is_loose: bool) -> float:
         if mean <= 0:
             return 0.0
+        if is_loose:
+            scale = max(variance / mean, 1e-9)
+            return np.random.gamma(mean / scale, scale)
         if variance < STEADY * mean and mean > 3:
             return max(np.random.normal(mean, np.sqrt(variance)), 0.0)
         scale = variance / mean - 1
@@ -94,7 +104,7 @@ def _play(
             level = np.random.gamma(1 / level_variance, level_variance)
             stock, short[path], ran_out = on_hand[series], -np.inf, False
             for spell in range(len(own)):
-                stock -= demand(level * own[spell, 0], level * own[spell, 1])
+                stock -= demand(level * own[spell, 0], level * own[spell, 1], is_loose[series])
                 if own[spell, 4]:
                     ran_out, stock = ran_out or stock < -SLACK, max(stock, 0.0)
                 else:

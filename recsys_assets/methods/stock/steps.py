@@ -69,7 +69,9 @@ def order_plan(
     counted, lead = ~np.isnan(levels["on_hand"]), levels["lead_time_days"]
     on_hand = np.fmax(levels["on_hand"], 0)
     days = np.maximum(incoming["day"] - outlook.first_day, 0)
-    position = Position(on_hand, lead, incoming["stock_row"], days, incoming["units"])
+    position = Position(
+        on_hand, lead, incoming["stock_row"], days, incoming["units"], levels["pack_size"] % 1 > 0
+    )
     ids = (hash_text(stock_levels[name].fill_null("")) for name in ("item_id", "store_id"))
     units, chance = needs(
         outlook, position, review_days, service_level, hash_rows(*ids) + np.uint64(seed)
@@ -86,7 +88,7 @@ def order_plan(
         "unavailable": is_barred,
         "no stock row": ~counted,
         "order": units > 0,
-        "dead stock": (weekly < DEAD_UNITS) & (on_hand > 0),
+        "dead stock": (weekly < DEAD_UNITS) & (on_hand > 0) & (levels["store"] >= -1),
         "no sales": ~has_sold,
         "overstock": on_hand + coming - expected
         > np.maximum(OVERSTOCK_WEEKS * weekly, levels["pack_size"]),

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from recsys_assets import api
+from recsys_assets.errors import InputError
 from recsys_assets_tests.methods.stock.test_orders import DAYS, SPAN, frame, sales
 
 
@@ -19,6 +20,20 @@ def test_a_past_promotion_is_no_level_and_a_planned_one_lifts():
     planned = [(item, "2024-05-20", "2024-05-26") for item in ("again", "first")]
     found = expected(log, promotions=frame(SPAN, *past, *past, *planned))
     assert found.to_dict() == pytest.approx({"again": 210, "first": 210, "over": 70}, rel=0.03)
+
+
+def test_a_one_day_promotion_is_no_bulk_order():
+    days = ["2024-03-06", "2024-04-17"]
+    rows = frame(SPAN, *(("a", day, day) for day in (*days, "2024-05-22")))
+    assert expected(sales(a=10 + 90 * DAYS.isin(pd.to_datetime(days))), promotions=rows)[
+        "a"
+    ] == pytest.approx(160, rel=0.1)
+
+
+def test_totals_by_month_are_refused():
+    log = pd.DataFrame({"date": pd.date_range("2023-01-01", periods=12, freq="MS"), "item_id": "a"})
+    with pytest.raises(InputError, match="totals by month"):
+        api.demand(log)
 
 
 def test_time_out_of_stock_is_unknown():

@@ -171,6 +171,32 @@ def test_a_steady_seller_that_is_sold_out_is_ordered_as_before():
     assert order(log, {"a": 0, "gone": 80})["expected_units"]["gone"] < 120
 
 
+def test_an_item_that_is_long_gone_is_not_ordered():
+    log = sales(a=10, gone=(DAYS < "2024-02-01") * 10, left=(DAYS < "2024-02-01") * 10)
+    found = order(
+        log, {"a": 0, "gone": 0, "left": 500}, items=frame("item_id min_order", ("gone", 500))
+    )
+    assert (found["order_units"]["gone"], found["status"]["left"]) == (0, "dead stock")
+
+
+def test_a_few_sales_without_a_store_and_one_stores_closure_change_nothing():
+    closed = (STORES["store_id"] == "South") & STORES["date"].between("2024-05-01", "2024-05-15")
+    log = pd.concat([STORES[~closed], sales(a=1)[-1:]])
+    found = order(log, frame("item_id store_id on_hand", ("a", "North", 999), ("a", "South", 0)))
+    assert found.set_index("store_id")["expected_units"].to_dict() == pytest.approx(
+        {"North": 210, "South": 42}, rel=0.03
+    )
+
+
+def test_goods_by_weight_and_a_frame_of_unavailable_items():
+    terms, barred = frame("item_id pack_size", ("a", 0.05)), frame("item_id", ("b",))
+    found = order(
+        sales(a=0.25, b=1), {"a": 0, "b": 0}, items=terms, unavailable=barred, lead_time_days=0
+    )
+    assert 1.75 <= found["order_units"]["a"] < 2.6
+    assert found["order_units"]["b"] == 0
+
+
 def test_the_replay_beats_weeks_of_cover_where_promotions_are_known():
     rng, weeks = np.random.default_rng(1), np.arange(len(DAYS)) // 7
     promoted = rng.random((20, 20)) < 0.2
