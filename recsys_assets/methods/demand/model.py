@@ -182,11 +182,14 @@ def _trust(past: Examples) -> dict[str, float]:
     added = np.stack(list(rows.seasons.values()), 1) * rows.factor[:, None]
     size = rows.level * rows.factor + np.abs(added).sum(axis=1) + 1
     weighted = added.T / (size * (2 + 0.1 * size))
-    # All rows of a group's week are one event, which may have come a few days late.
-    of_one_week = np.array([np.bincount(past.week, each).max() for each in weighted * added.T])
+    # A week's rows are one event, which may only have come a few days late. So a group's prior
+    # counts as several weeks, and dormant items are forgiven one week, but hardly a second.
+    by_week = np.stack([np.bincount(past.week, each) for each in weighted * added.T])
     is_of_group = np.array([not name.startswith("item") for name in rows.seasons])
-    pull = PRIOR_EVIDENCE + PRIOR_WEEKS * of_one_week * is_of_group
-    pull[list(rows.seasons).index(DORMANT)] /= 10  # a few items that stayed dead are warning enough
+    pull = PRIOR_EVIDENCE + PRIOR_WEEKS * by_week.max(axis=1) * is_of_group
+    dormant = list(rows.seasons).index(DORMANT)
+    weighted[dormant, past.week == by_week[dormant].argmax()] = 0
+    pull[dormant] /= 10
     excess = weighted @ (past.actual - rows.level * rows.factor)
     trust = np.linalg.solve(weighted @ added + np.diag(pull), excess + pull * USUAL_TRUST)
     return dict(zip(rows.seasons, np.clip(trust, 0, 1).tolist(), strict=True))
