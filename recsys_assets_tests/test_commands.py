@@ -95,3 +95,5 @@ def test_the_run_history_can_live_on_another_disk(tmp_path, log):
     shop.run("trending")
     assert list(history.rglob("*.db")) and not list(shop.path.rglob("*.db"))
     assert f"DAGSTER_HOME={history}" in shop.invoke("cron").output
+    shop.configure(f"history = '{tmp_path}'\n")
+    assert "a folder of its own" in shop.refusal("trending")

@@ -3,27 +3,28 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from recsys_assets.commands.terminal import say, show_facts, show_table
 from recsys_assets.compute.threads import use_threads
 from recsys_assets.errors import InputError
-from recsys_assets.facts import FileFacts
-from recsys_assets.goals import GOALS
+from recsys_assets.facts import Facts, FileFacts
+from recsys_assets.goals import GOALS, Goal
 from recsys_assets.ingest import guards
 from recsys_assets.ingest.availability import unavailable_items
+from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.ingest.files.text import WINDOWS
-from recsys_assets.ingest.log import Rows
+from recsys_assets.ingest.log import Log, Rows
 from recsys_assets.ingest.parsing.listings import UNAVAILABLE, read_listings
 from recsys_assets.ingest.reading import open_cache, read_log
 from recsys_assets.ingest.steps import NO_SUPPLY
 from recsys_assets.ingest.supply import building
 from recsys_assets.ingest.supply.reading import supply_files
-from recsys_assets.settings import load_settings
+from recsys_assets.settings import Settings, load_settings
 from recsys_assets.storage.folder import Folder
 from recsys_assets.storage.lazy import LazyTable
 from recsys_assets.storage.store import stored_facts
+from recsys_assets.storage.table import Table
 from recsys_assets.storage.tables import SUPPLY_NOTES
 
 MOST_ALIKE = 10
@@ -40,39 +41,38 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
     say()
     listings = read_listings(cache.raw.unavailable, UNAVAILABLE, settings)
     _, rules = unavailable_items(log.items, listings, facts)
-    notes, supplied = rules["note"], dict(zip(building.TABLES, NO_SUPPLY, strict=True))
-    if facts.has_dates:
-        sheets = supply_files(cache.raw, log.items, facts, settings)
-        rows = Rows(log.lines, {})
-        lines = {name: rows.get(name) for name in ("item", "store", "day")} | {
-            "units": rows.get("units", 1).astype(float)
-        }
-        tables = building.supply_tables(
-            sheets,
-            LazyTable.of(pa.table({n: np.ascontiguousarray(c) for n, c in lines.items()})),
-            log.items,
-            facts,
-            settings,
-        )
-        supplied = dict(zip(building.TABLES, tables, strict=True))
-    show_facts(facts, notes + supplied[SUPPLY_NOTES]["note"].to_pylist(), settings)
-    lacking = {
-        name: goal.needs.words
-        for name, goal in GOALS.items()
-        if goal.needs and not len(supplied[goal.needs.table])
-    }
-    if not facts.has_dates:
-        lacking |= {name: "dates" for name, goal in GOALS.items() if goal.export.step.needs_dates}
-    say("Goals: " + ", ".join(goal for goal in GOALS if goal not in lacking))
-    for lack in dict.fromkeys(lacking.values()):
-        say(
-            f"Not possible without {lack}: "
-            + ", ".join(name for name in lacking if lacking[name] == lack)
-        )
+    supplied = _supply(log, cache.raw, settings)
+    show_facts(facts, rules["note"] + supplied[SUPPLY_NOTES]["note"].to_pylist(), settings)
+    lacking = {name: _lack(goal, facts, supplied) for name, goal in GOALS.items()}
+    say("Goals: " + ", ".join(name for name, lack in lacking.items() if not lack))
+    for lack in dict.fromkeys(filter(None, lacking.values())):
+        say(f"Not possible without {lack}: {', '.join(n for n in lacking if lacking[n] == lack)}")
     if not settings.allow_shrink:
         guards.refuse_shrunken(facts, stored_facts(folder))
     if problem := guards.refusal(facts, settings):
         raise InputError(problem)
+
+
+def _supply(log: Log, raw: RawFiles, settings: Settings) -> dict[Table, pa.Table]:
+    def purchases(columns: Sequence[str] | None, where: object) -> pa.Table:
+        rows = Rows(log.lines, {})
+        return pa.table(
+            {name: rows.get(name, 1 if name == "units" else -1).copy() for name in columns or ()}
+        )
+
+    tables = NO_SUPPLY
+    if log.facts.has_dates:
+        sheets = supply_files(raw, log.items, log.facts, settings)
+        tables = building.supply_tables(
+            sheets, LazyTable((purchases,)), log.items, log.facts, settings
+        )
+    return dict(zip(building.TABLES, tables, strict=True))
+
+
+def _lack(goal: Goal, facts: Facts, supplied: dict[Table, pa.Table]) -> str:
+    if goal.export.step.needs_dates and not facts.has_dates:
+        return "dates"
+    return goal.needs.words if goal.needs and not len(supplied[goal.needs.table]) else ""
 
 
 def _file_rows(files: Sequence[FileFacts]) -> Iterator[tuple[str, ...]]:

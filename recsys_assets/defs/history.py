@@ -8,6 +8,7 @@ from pathlib import Path
 import dagster as dg
 
 from recsys_assets.defs.raw import DATA_VERSION_TAG
+from recsys_assets.errors import InputError
 from recsys_assets.storage.folder import Folder, read_record
 
 CONFIG = "telemetry:\n  enabled: false\n"
@@ -35,6 +36,13 @@ def instance_home(folder: Folder) -> Path:
                     instance.all_instigator_state()
                 draft.rename(folder.dagster_home)
             elif not (folder.dagster_home / "dagster.yaml").exists():
+                if folder.dagster_home != folder.path / "dagster" and any(
+                    folder.dagster_home.iterdir()
+                ):
+                    raise InputError(
+                        f"The setting history names {folder.dagster_home}, which holds other "
+                        "files. Give it a folder of its own."
+                    )
                 (folder.dagster_home / "dagster.yaml").write_text(CONFIG)
     return folder.dagster_home
 

@@ -51,5 +51,6 @@ def close(path: Path, closed: int) -> None:
     for each in (path, *path.rglob("*")) if closed else ():
         # A mounted folder may be someone else's, and another process may remove a file.
         with suppress(PermissionError, FileNotFoundError):
-            if (mode := stat.S_IMODE(each.stat().st_mode)) & closed:
+            mode = stat.S_IMODE(each.stat().st_mode)
+            if mode & closed and (each == path or not each.is_symlink()):
                 each.chmod(mode & ~closed)

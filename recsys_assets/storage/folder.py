@@ -86,7 +86,8 @@ class Folder:
 
     def _keep_private(self) -> None:
         closed = self.closed_bits()
-        derived = (self.cache, self.assets, self.exports, self.dagster_home)
+        derived = [self.cache, self.assets, self.exports]
+        derived += [self.dagster_home] * (self.dagster_home / "dagster.yaml").exists()
         for path in (*derived, self.path / ".lock", self.path / "format.json"):
             access.close(path, closed)
 

@@ -1,34 +1,24 @@
 """One model for all series and weeks ahead. A formula gives the base, and XGBoost corrects it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import xgboost
 
 from recsys_assets.compute.device import Device
-from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.compute.sampling import draw, hash_rows
+from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.segments import ratio
 from recsys_assets.compute.threads import thread_count, thread_map
-from recsys_assets.methods.demand.history import LEAST_ON_SALE
+from recsys_assets.methods.demand.examples import Examples, draw_examples, origins_before
 from recsys_assets.methods.demand.outlook import Outlook
-from recsys_assets.methods.demand.seasons import DORMANT
 from recsys_assets.methods.demand.signals import Rows, Signals
 from recsys_assets.methods.demand.spread import Spread
+from recsys_assets.methods.demand.trust import USUAL_TRUST, trust_in_seasons
 from recsys_assets.methods.models.inputs import Inputs
 
-MOST_ORIGINS, LEAST_ORIGINS, WARM_UP_WEEKS = 104, 4, 3
-ORIGIN_HALF_LIFE = 26  # weeks; later origins give more rows
-MOST_ROWS, LEAST_ROWS = 250_000, 2_000
-FARTHEST, SHARE_FARTHER = 12, 0.4  # weeks ahead, and the series that also train on one of those
-# In a season, before the shop's own years have shown it, and how much evidence that counts as.
-USUAL_TRUST, PRIOR_EVIDENCE, PRIOR_WEEKS = 0.85, 100, 4
+LEAST_ORIGINS, LEAST_ROWS = 4, 2_000
 LEAST_BASE = 0.02  # units a week
 MOST_SEASON = 2  # times the level
 CHUNK_SERIES = 10_000
 ROUNDS, PATIENCE = 150, 15
-HELD_OUT, BLOCK_WEEKS = 0.15, 8  # neighbouring origins are alike, so they are held out together
-WEIGHT_POWER = 0.5
 BINS = 64
 PARAMETERS = {
     "objective": "count:poisson",
@@ -42,35 +32,16 @@ PARAMETERS = {
 }
 
 
-@dataclass
-class Examples:
-    rows: Rows
-    actual: Array
-    first: Array  # the row of the same series and origin that is about the very next week
-    is_held_out: Array
-    week: Array
-
-
 class Model:
     def __init__(self, signals: Signals, until: int, seed: int, device: Device) -> None:
         """Learns from the weeks before `until`."""
         self.signals, self.booster, self.names = signals, None, list[str]()
-        origins = np.arange(until - 2, WARM_UP_WEEKS - 1, -1)[:MOST_ORIGINS]
-        budgets = 0.5 ** (np.arange(len(origins)) / ORIGIN_HALF_LIFE)
-        budgets *= MOST_ROWS / (1 + SHARE_FARTHER) / max(budgets.sum(), 1)
-        parts = thread_map(
-            lambda at: self._examples(origins[at], until, budgets[at], seed), range(len(origins))
-        )
         self.trust, self.spread = dict[str, float](), Spread()
-        if not parts:
+        if not (origins := len(origins_before(until))):
             return
-        past = _joined(parts)
-        self.trust = _trust(past)
-        if (
-            len(origins) >= LEAST_ORIGINS
-            and len(past.actual) >= LEAST_ROWS
-            and past.is_held_out.any()
-        ):
+        past = draw_examples(signals, until, seed)
+        self.trust = trust_in_seasons(past)
+        if origins >= LEAST_ORIGINS and len(past.actual) >= LEAST_ROWS and past.is_held_out.any():
             self.names = [*past.rows.features, "base"]
         expected = self._base(past.rows)
         judged = np.ones(len(expected), bool)
@@ -117,29 +88,6 @@ class Model:
     def _matrix(self, rows: Rows, base: Array) -> Array:
         return Inputs(rows.features | {"base": base}).matrix(self.names)
 
-    def _examples(self, origin: int, until: int, budget: float, seed: int) -> Examples:
-        history = self.signals.history
-        rng = np.random.default_rng([seed, until - origin])
-        # Slow sellers are most of the series and little of the error, so they are downsampled.
-        lately = history.units[:, max(origin - 12, 0) : origin + 1].mean(axis=1)
-        worth = np.sqrt(lately / history.units_per_order + LEAST_BASE) * (history.launch <= origin)
-        series = np.flatnonzero(rng.random(len(worth)) * worth.sum() < worth * budget)
-        farther = np.flatnonzero(
-            rng.random(len(series)) < SHARE_FARTHER * max(budget / max(len(series), 1), 1)
-        )
-        own = np.append(np.arange(len(series)), farther)
-        ahead = np.append(
-            np.zeros(len(series), int), np.minimum(rng.geometric(0.3, len(farther)), FARTHEST)
-        )
-        target = np.minimum(origin + 1 + ahead, until - 1)
-        on_sale = history.on_sale[series[own], target] * (origin + 1 + ahead < until)
-        kept = (on_sale >= LEAST_ON_SALE) & (on_sale[own] >= LEAST_ON_SALE)
-        rows = self.signals.rows(origin, series, own[kept], ahead[kept])
-        rows.factor = rows.factor * on_sale[kept] / history.trading(target[kept])
-        is_held_out = draw(hash_rows(series), seed, origin // BLOCK_WEEKS) < HELD_OUT
-        actual, own = history.units[series[own], target][kept], own[kept]
-        return Examples(rows, actual, (np.cumsum(kept) - 1)[own], is_held_out[own], target[kept])
-
 
 def _corrected(rows: Rows, base: Array, factors: Array) -> Array:
     """Trees learn little from a season that comes once a year, so a large one stays as it is."""
@@ -147,61 +95,11 @@ def _corrected(rows: Rows, base: Array, factors: Array) -> Array:
     return base + (factors - 1) * np.minimum(base, usual)
 
 
-def _joined(parts: list[Examples]) -> Examples:
-    def join(tables: list[Columns]) -> Columns:
-        return {name: np.concatenate([each[name] for each in tables]) for name in tables[0]}
-
-    offsets = np.cumsum([0, *(len(part.actual) for part in parts)])
-    plain = join(
-        [
-            {name: getattr(part.rows, name) for name in ("level", "factor", "dispersion")}
-            for part in parts
-        ]
-    )
-    seasons, features = (
-        join([getattr(part.rows, name) for part in parts]) for name in ("seasons", "features")
-    )
-    first = np.concatenate(
-        [part.first + offset for part, offset in zip(parts, offsets, strict=False)]
-    )
-    actual, is_held_out, week = (
-        np.concatenate([getattr(part, name) for part in parts])
-        for name in ("actual", "is_held_out", "week")
-    )
-    return Examples(
-        Rows(**plain, seasons=seasons, features=features), actual, first, is_held_out, week
-    )
-
-
-def _trust(past: Examples) -> dict[str, float]:
-    """How much of each kind of season has come again, by least squares. Fashion's items never
-    do."""
-    rows = past.rows
-    if not rows.seasons or not len(past.week):
-        return {}
-    added = np.stack(list(rows.seasons.values()), 1) * rows.factor[:, None]
-    size = rows.level * rows.factor + np.abs(added).sum(axis=1) + 1
-    weighted = added.T / (size * (2 + 0.1 * size))
-    # A week's rows are one event, which may only have come a few days late. So a group's prior
-    # counts as several weeks, and dormant items are forgiven one week, but hardly a second.
-    by_week = np.stack([np.bincount(past.week, each) for each in weighted * added.T])
-    is_of_group = np.array([not name.startswith("item") for name in rows.seasons])
-    pull = PRIOR_EVIDENCE + PRIOR_WEEKS * by_week.max(axis=1) * is_of_group
-    dormant = list(rows.seasons).index(DORMANT)
-    weighted[dormant, past.week == by_week[dormant].argmax()] = 0
-    pull[dormant] /= 10
-    excess = weighted @ (past.actual - rows.level * rows.factor)
-    trust = np.linalg.solve(weighted @ added + np.diag(pull), excess + pull * USUAL_TRUST)
-    return dict(zip(rows.seasons, np.clip(trust, 0, 1).tolist(), strict=True))
-
-
 def _train(
     matrix: Array, past: Examples, base: Array, seed: int, device: Device
 ) -> xgboost.Booster:
-    weight, margin = (
-        np.maximum(past.rows.dispersion, 1) ** -WEIGHT_POWER,
-        np.log(np.maximum(base, 1e-6)),
-    )
+    weight = np.maximum(past.rows.dispersion, 1) ** -0.5  # lumpy series say less
+    margin = np.log(np.maximum(base, 1e-6))
 
     def data(rows: Array, bins: xgboost.DMatrix | None) -> xgboost.QuantileDMatrix:
         return xgboost.QuantileDMatrix(

@@ -56,6 +56,7 @@ def test_the_goal_comes_with_its_file_and_a_new_count_reads_no_log(shop):
     assert shop.export("purchase_order.csv")[["item_id", "on_hand"]].to_numpy().tolist() == [
         ["a", "150"]
     ]
+    assert "demand, stock, evaluate" in shop.invoke("check").output
     built = shop.put({"Stock (2).csv": "item_id,on_hand\na,500\n"}).built("stock")
     assert built == {"supply", "demand", "order_plan", "purchase_order_export"}
     assert shop.export("purchase_order.csv")["order_units"].tolist() == ["0"]
