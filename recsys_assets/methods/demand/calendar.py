@@ -15,6 +15,7 @@ PRIOR_PURCHASES = 30  # so that a small shop's weekdays do not differ by chance
 BUSY_DAY = 20  # purchases
 UNLIKELY = 0.01
 COMPLETE_SHARE = 0.8
+WEEKLY_SHARE = 0.9  # of the rows on one weekday, in a log of weekly totals
 MONDAY = 1
 
 
@@ -41,8 +42,10 @@ class Calendar:
                 "The log has no customers and never two dates within a week, as totals by month "
                 "have. Demand needs totals by day or week."
             )
-        if not has_users and len(set(weekdays[purchases > 0])) == 1 < np.count_nonzero(purchases):
-            return cls._of_weekly_totals(first_day, last_day, unknown)
+        on_one_weekday = purchases[::-7]
+        is_weekly = on_one_weekday.sum() >= WEEKLY_SHARE * purchases.sum()
+        if not has_users and is_weekly and np.count_nonzero(on_one_weekday) > 1:
+            return cls._of_weekly_totals(on_one_weekday[::-1], last_day)
         unknown[-1] = _ends_early(purchases)
         recent = np.flatnonzero(~unknown)[-2 * RECENT_DAYS :]
         seen, sold = (np.bincount(weekdays[recent], each, 7) for each in (None, purchases[recent]))
@@ -51,11 +54,14 @@ class Calendar:
         return cls(first_day, last_day, unknown, rates / rates.sum())
 
     @classmethod
-    def _of_weekly_totals(cls, first_day: int, last_day: int, unknown: Array) -> Self:
+    def _of_weekly_totals(cls, purchases: Array, last_day: int) -> Self:
         """A week's total is dated on its last day, or on its first if that is a Monday."""
-        late = 6 * (weekday(last_day) == MONDAY)
-        shares = np.full(7, 1 / 7)
-        return cls(first_day - 6 + late, last_day + late, np.repeat(unknown[::7], 7), shares, True)
+        end, by_day = (
+            last_day + 6 * (weekday(last_day) == MONDAY),
+            np.kron(purchases, [1] + [0] * 6),
+        )
+        unknown = np.repeat(_unusual_gaps(by_day, np.arange(len(by_day)) % 7 == 0)[::7], 7)
+        return cls(end + 1 - len(unknown), end, unknown, np.full(7, 1 / 7), True)
 
     def weeks(self, after: int | Array, until: int | Array) -> Array:
         """The trading time of the days after the one, up to and including the other."""

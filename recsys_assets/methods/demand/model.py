@@ -8,7 +8,7 @@ from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.segments import ratio
 from recsys_assets.compute.threads import thread_count, thread_map
 from recsys_assets.methods.demand.examples import Examples, draw_examples, origins_before
-from recsys_assets.methods.demand.outlook import Outlook
+from recsys_assets.methods.demand.outlook import BY_WEEK, Outlook
 from recsys_assets.methods.demand.signals import Rows, Signals
 from recsys_assets.methods.demand.spread import Spread
 from recsys_assets.methods.demand.trust import USUAL_TRUST, trust_in_seasons
@@ -59,25 +59,31 @@ class Model:
 
     def outlook(self, origin: int, series: Array, weeks: int) -> Outlook:
         """Of so many weeks after the origin."""
+        history = self.signals.history
+        days = history.week_end(origin) + 1 + np.arange(7 * weeks).reshape(weeks, 7)
+        trading = history.calendar.weeks(days - 1, days)
 
         def chunk(start: int) -> Array:
             own = series[start : start + CHUNK_SERIES]
-            rows = self.signals.rows(origin, own, *np.divmod(np.arange(len(own) * weeks), weeks))
+            of_series, ahead = np.divmod(np.arange(len(own) * weeks), weeks)
+            rows = self.signals.rows(origin, own, of_series, ahead)
             expected = self._base(rows)
             if self.booster:
                 factors = self.booster.inplace_predict(self._matrix(rows, expected))
                 expected = _corrected(rows, expected, factors)
-            return np.stack([expected, self.spread.variance(rows, expected)]).reshape(2, -1, weeks)
+            promoted = expected * np.maximum(
+                1 - ratio(trading.sum(axis=1)[ahead], rows.factor, 1), 0
+            )
+            return np.stack([expected, self.spread.variance(rows, expected), promoted]).reshape(
+                3, -1, weeks
+            )
 
-        mean, variance = np.concatenate(thread_map(chunk, range(0, len(series), CHUNK_SERIES)), 1)
-        history = self.signals.history
-        days = history.week_end(origin) + 1 + np.arange(7 * weeks).reshape(weeks, 7)
-        trading = history.calendar.weeks(days - 1, days)
+        numbers = np.concatenate(thread_map(chunk, range(0, len(series), CHUNK_SERIES)), 1)
+        promoted_days = self.signals.promotions.days(int(days[0, 0]), weeks)[series]
+        weekly = dict(zip(BY_WEEK, (*numbers, promoted_days), strict=True))
         shares = ratio(trading, trading.sum(axis=1, keepdims=True), 0)
         item, store = history.item[series], history.store[series]
-        return Outlook(
-            item, store, mean, variance, self.spread.correlation, int(days[0, 0]), shares
-        )
+        return Outlook(item, store, weekly, self.spread.correlation, int(days[0, 0]), shares)
 
     def _base(self, rows: Rows) -> Array:
         added = sum(self.trust.get(name, USUAL_TRUST) * each for name, each in rows.seasons.items())

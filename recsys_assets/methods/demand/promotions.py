@@ -17,7 +17,8 @@ MOST_ROWS = 200_000
 class Promotions:
     def __init__(self, rows: Columns, history: History, weeks: int, until: int) -> None:
         """Covers `weeks` past and coming weeks, and learns from those before `until`."""
-        spans = Spans.of(rows, history)
+        self.spans = spans = Spans.of(rows, history)
+        self.series = len(history)
         common = np.argsort(np.argsort(-np.bincount(rows["kind"]), kind="stable"))
         kind = np.minimum(common[rows["kind"]], MOST_KINDS - 1)[spans.row]
 
@@ -47,6 +48,17 @@ class Promotions:
         """What promotions add, as a share of the usual sales."""
         cells = zip(self.features.values(), self.lifts.astype(np.float32), strict=True)
         return np.maximum(sum(matrix[series, weeks] * lift for matrix, lift in cells), -0.5)
+
+    def days(self, first_day: int, weeks: int) -> Array:
+        """Series by weeks from that day: a bit for each day with a promotion."""
+        bits, spans = (
+            np.zeros((self.series, weeks), np.int8),
+            self.spans.only(self.spans.end >= first_day),
+        )
+        for week, day in np.ndindex(weeks, 7):
+            today = first_day + 7 * week + day
+            bits[spans.series[(spans.start <= today) & (today <= spans.end)], week] |= 1 << day
+        return bits
 
     def _fit(self, history: History, until: int, prior: Array) -> Array:
         promoted = np.any([matrix[:, :until] > 0 for matrix in self.features.values()], axis=0)

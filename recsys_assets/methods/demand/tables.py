@@ -1,7 +1,7 @@
 """The tables of the goal `demand`."""
 
 from recsys_assets.methods.purchases.daily_sales import SUMS
-from recsys_assets.storage.columns import FLOAT, Column
+from recsys_assets.storage.columns import FLOAT, SMALL, Column
 from recsys_assets.storage.table import Table
 
 STORE_SALES = Table(
@@ -23,6 +23,8 @@ WEEKLY_DEMAND = Table(
     ("expected_units",),
     own_columns={
         "variance": Column(FLOAT, "Of the units that will be asked for."),
+        "promoted_units": Column(FLOAT, "The part of the expected units that promotions add."),
+        "promoted_days": Column(SMALL, "A bit for each promoted day, the week's first lowest."),
         "correlation": Column(
             FLOAT, "The share of the variance that all its weeks have in common."
         ),

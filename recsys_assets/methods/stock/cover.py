@@ -17,25 +17,26 @@ def days_until_out(outlook: Outlook, position: Position) -> Array:
         np.array(each, float)
         for each in (position.on_hand, position.delivery_day, position.delivery_units)
     )
+    daily = np.stack(
+        [outlook.mean * shares for shares in outlook.day_shares()], 2, dtype=np.float32
+    )
+    # Past the forecast, its mean week goes on.
     return _days_until_out(
-        outlook.mean.astype(float), outlook.day_shares.astype(float), on_hand, days, units, starts
+        daily.reshape(len(daily), -1), daily.mean(axis=1), on_hand, days, units, starts
     )
 
 
 @kernel
 def _days_until_out(
-    weekly: Array, shares: Array, on_hand: Array, days: Array, units: Array, starts: Array
+    daily: Array, mean_week: Array, on_hand: Array, days: Array, units: Array, starts: Array
 ) -> Array:
     result = np.full(len(on_hand), np.nan)
     for series in range(len(on_hand)):
-        stock, delivery, usual = on_hand[series], starts[series], weekly[series].mean()
+        stock, delivery = on_hand[series], starts[series]
         for day in range(MOST_DAYS):
             while delivery < starts[series + 1] and days[delivery] <= day:
                 stock, delivery = stock + units[delivery], delivery + 1
-            week = day // 7  # past the forecast, its mean goes on
-            stock -= (weekly[series, week] if week < len(shares) else usual) * shares[
-                week % len(shares), day % 7
-            ]
+            stock -= daily[series, day] if day < daily.shape[1] else mean_week[series, day % 7]
             if stock < -SLACK:
                 result[series] = day
                 break

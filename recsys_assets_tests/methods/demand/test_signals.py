@@ -30,6 +30,14 @@ def test_a_one_day_promotion_is_no_bulk_order():
     ] == pytest.approx(160, rel=0.1)
 
 
+def test_a_promotions_lift_falls_on_its_own_days():
+    plan = frame(f"{SPAN} discount", ("a", "2024-05-24", "2024-05-26", "50%"))
+    early, week = (
+        expected(sales(a=10), promotions=plan, horizon_days=days)["a"] for days in (4, 7)
+    )
+    assert (early, week > 100) == (pytest.approx(40), True)
+
+
 def test_totals_by_month_are_refused():
     log = pd.DataFrame({"date": pd.date_range("2023-01-01", periods=12, freq="MS"), "item_id": "a"})
     with pytest.raises(InputError, match="totals by month"):
