@@ -51,7 +51,7 @@ class Side:
 def match(older: Export, later: Export, marks: tuple[Array, Array], choice: str | None) -> Match:
     """The orders that both exports have. `choice` is the setting `overlap`."""
     old, new = _pair_orders(older, later, marks)
-    if not len(old.lines["row"]):
+    if not len(old.lines["row"]) or _are_plainly_apart(old.orders, new.orders, older, later):
         return NO_MATCH
     equal_lines = in_common(old.keys("product", "units"), new.keys("product", "units"))
     identical = (old.count(equal_lines) == old.count()) & (old.count() == new.count())
@@ -69,6 +69,21 @@ def match(older: Export, later: Export, marks: tuple[Array, Array], choice: str 
     pair = old.lines["pair"]
     replaced = sales[pair] | ((same & is_return)[pair] & equal_lines)
     return Match(old.lines["row"][replaced], _voided(old, new, sales))
+
+
+def _are_plainly_apart(first: Columns, second: Columns, older: Export, later: Export) -> bool:
+    """As receipts are whose numbers start anew each day. It spares comparing their lines."""
+    minutes = _minutes_apart(first, second)
+    near = (first["day"] == second["day"]) | (
+        is_zone_apart(minutes) & older.is_timed & later.is_timed
+    )
+    same_customer = (first["user"] >= 0) & (first["user"] == second["user"])
+    return not near.any() and same_customer.mean() < ONE_SHOP
+
+
+def _minutes_apart(first: Columns, second: Columns) -> Array:
+    days = first["day"].astype(np.int64) - second["day"]
+    return days * DAY_MINUTES + first["minute"] - second["minute"]
 
 
 def _voided(old: Side, new: Side, same: Array) -> Array:
@@ -112,8 +127,7 @@ def _same_orders(
     old: Side, new: Side, identical: Array, common: Array, timed: bool, choice: str | None
 ) -> Array:
     first, second = old.orders, new.orders
-    days = first["day"].astype(np.int64) - second["day"]
-    minutes = days * DAY_MINUTES + first["minute"] - second["minute"]
+    days, minutes = first["day"] - second["day"], _minutes_apart(first, second)
     known = (first["user"] >= 0) & (second["user"] >= 0)
     same_customer, other_customer = (
         known & (first["user"] == second["user"]),

@@ -18,6 +18,7 @@ from recsys_assets.methods.demand.signals import Signals
 from recsys_assets.methods.demand.spread import likely_range
 from recsys_assets.methods.demand.stopped import stopped_selling
 
+LISTED_DAYS = 28
 ACROSS_STORES = 0.5  # the correlation of an item's levels in two stores
 
 
@@ -48,7 +49,9 @@ class Shop:
         spans: list[Sequence[Array]] = [(listed.series, listed.start, listed.end)]
         for store, start, end in closures(self.sales, calendar):
             spans.append(np.broadcast_arrays(np.flatnonzero(history.store == store), start, end))
-        if sold_out:  # a steady seller that is silent and has no stock has been out of stock since
+        # A steady seller that is silent and has no stock has been out of stock since, unless the
+        # shop keeps a list of its stockouts up to date.
+        if sold_out and not (self.stockouts["end_day"] > calendar.last_day - LISTED_DAYS).any():
             series = history.series_of(sold_out)[0]
             stopped, last_sale = stopped_selling(history)
             series = series[stopped[series]]

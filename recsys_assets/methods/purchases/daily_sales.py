@@ -7,8 +7,9 @@ import pyarrow as pa
 
 from recsys_assets.compute import segments
 from recsys_assets.compute.device import Device
-from recsys_assets.compute.segments import rows_of
+from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.sums import add_up
+from recsys_assets.compute.threads import thread_map
 from recsys_assets.compute.workers import Workers
 from recsys_assets.steps.step import step
 from recsys_assets.storage.lazy import LazyTable
@@ -35,7 +36,14 @@ def sales_by(table: Table, purchases: LazyTable, device: Device, workers: Worker
 def _shard_sales(key: tuple[str, ...], counts_orders: bool, shard: LazyTable) -> pa.Table:
     of_order = ("user", "order_number") * counts_orders
     purchases = shard.arrays(*key, *of_order, "units", "price")
-    lines = rows_of(purchases, segments.order_by(*(purchases[name] for name in key)))
+    order = segments.order_by(*(purchases[name] for name in key))
+    lines = dict(
+        zip(
+            purchases,
+            thread_map(lambda each: segments.look_up(each, order), purchases.values()),
+            strict=True,
+        )
+    )
     starts = segments.run_starts(*(lines[name] for name in key))
     priced = lines["price"] > 0
     values = {
@@ -45,10 +53,12 @@ def _shard_sales(key: tuple[str, ...], counts_orders: bool, shard: LazyTable) ->
     }
     if counts_orders:
         values["orders"] = segments.is_first(*(lines[name] for name in (*key, *of_order)))
-    # Summed in double precision and stored in single, so that the order of addition hardly shows.
-    sums = {
-        name: np.add.reduceat(each, starts[:-1], dtype=np.int32 if each.dtype == bool else float)
-        for name, each in values.items()
-    }
+
+    def total(each: Array) -> Array:
+        """In double precision, though stored in single, so that the order of addition hardly
+        shows."""
+        return np.add.reduceat(each, starts[:-1], dtype=np.int32 if each.dtype == bool else float)
+
+    sums = dict(zip(values, thread_map(total, values.values()), strict=True))
     keys = {name: lines[name][starts[:-1]] for name in key}
     return pa.table({**keys, "purchases": np.diff(starts).astype(np.int32), **sums})

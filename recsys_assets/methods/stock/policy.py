@@ -9,7 +9,7 @@ from recsys_assets.compute.kernel import Array, kernel
 from recsys_assets.compute.threads import thread_map
 from recsys_assets.methods.demand.outlook import Outlook
 
-PATHS = 300
+LEAST_PATHS, MOST_PATHS, ALL_PATHS = 150, 1_000, 4_000_000  # many series even out each other's luck
 CHUNK_SERIES = 2_000
 STEADY = 0.6  # below this variance over mean, Poisson's scatter would be far too wide
 SLACK = 0.01  # of a unit, so that rounding errors order no further pack
@@ -43,6 +43,7 @@ def needs(
     spells = np.stack(
         [*outlook.take(owner).total(end, begin), arriving, end <= lead[owner]], 1
     ).astype(float)
+    paths = int(np.clip(ALL_PATHS // max(len(series), 1), LEAST_PATHS, MOST_PATHS))
 
     def chunk(start: int) -> Array:
         own = slice(start, start + CHUNK_SERIES)
@@ -54,6 +55,7 @@ def needs(
             position.is_loose[own].copy(),
             seeds[own].astype(np.uint32),
             service_level,
+            paths,
         )
 
     units, chance = np.concatenate(
@@ -75,10 +77,11 @@ def _play(
     is_loose: Array,
     seeds: Array,
     service_level: float,
+    paths: int,
 ) -> Array:
     """A spell is its demand's mean, own variance and level's deviation, the units that arrive
     after it, and whether it lies before the order's arrival."""
-    result, short = np.zeros((2, len(on_hand))), np.empty(PATHS)
+    result, short = np.zeros((2, len(on_hand))), np.empty(paths)
 
     def demand(mean: float, variance: float, is_loose: bool) -> float:
         if mean <= 0:
@@ -100,7 +103,7 @@ def _play(
             continue
         np.random.seed(seeds[series])
         level_variance = max((own[:, 2].sum() / expected) ** 2, 1e-12)
-        for path in range(PATHS):
+        for path in range(paths):
             level = np.random.gamma(1 / level_variance, level_variance)
             stock, short[path], ran_out = on_hand[series], -np.inf, False
             for spell in range(len(own)):
@@ -110,15 +113,15 @@ def _play(
                 else:
                     short[path] = max(short[path], -stock)
                 stock += own[spell, 3]
-            result[1, series] += ran_out / PATHS
+            result[1, series] += ran_out / paths
         # One more unit saves a sale on the paths that are still short. On the others it is held
         # for this period, and then until the units left over before it have sold.
         short.sort()
         below = 0.0
-        for path in range(PATHS):
+        for path in range(paths):
             below += short[path]
             held = path + 1 + ((path + 1) * short[path] - below) / max(period, 1e-9)
-            if (1 - service_level) * held >= service_level * (PATHS - path - 1):
+            if (1 - service_level) * held >= service_level * (paths - path - 1):
                 result[0, series] = max(short[path], 0.0)
                 break
     return result
