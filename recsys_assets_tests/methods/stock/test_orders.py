@@ -171,6 +171,17 @@ def test_a_steady_seller_that_is_sold_out_is_ordered_as_before():
     assert order(log, {"a": 0, "gone": 80})["expected_units"]["gone"] < 120
 
 
+def test_a_list_of_stockouts_is_believed_only_while_it_is_kept_up():
+    log = sales(a=10, gone=(DAYS < "2024-04-20") * 10)
+
+    def expected(listed_day):
+        stockouts = frame("item_id start_date end_date", ("a", listed_day, listed_day))
+        return order(log, {"a": 0, "gone": 0}, stockouts=stockouts)["expected_units"]["gone"]
+
+    assert expected(DAYS[-60]) == pytest.approx(210, rel=0.05)
+    assert expected(DAYS[-5]) < 120
+
+
 def test_an_item_that_is_long_gone_is_not_ordered():
     log = sales(a=10, gone=(DAYS < "2024-02-01") * 10, left=(DAYS < "2024-02-01") * 10)
     found = order(
