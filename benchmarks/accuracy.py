@@ -15,7 +15,9 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.measure import BIN, WORK, YARDSTICKS, measure, recsys
+from benchmarks.yardsticks import customers as customers_yardstick
 from benchmarks.yardsticks import demand as demand_yardstick
+from benchmarks.yardsticks import lists as lists_yardstick
 
 HM_DAYS = [date(2020, 7, 21) + timedelta(weeks=week) for week in range(8)]
 JOURNEY_DAYS = [date(2017, 12, day) for day in (5, 12, 19)]
@@ -53,16 +55,57 @@ def baskets(cut, source, cutoffs, settings):
         )
 
 
+def run_until(log, day, goal, settings, *more_files):
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    (FOLDER / "raw").mkdir(parents=True)
+    log.filter(pl.col("date") <= day).write_parquet(FOLDER / "raw/sales.parquet")
+    for file in more_files:
+        shutil.copy(file, FOLDER / "raw")
+    recsys(FOLDER, "run", goal, *settings)
+
+
+def exported(name):
+    return pl.read_csv(FOLDER / "exports" / name, infer_schema=False)
+
+
+def plain_log(hm_file):
+    log = pl.read_csv(hm_file, infer_schema=False)
+    columns = {"user_id": "customer_id", "item_id": "article_id", "quantity": 1, "price": 1.0}
+    return log.select(date=pl.col("t_dat").str.to_date(), **columns)
+
+
+def discoveries(log, days, settings):
+    for day in days:
+        run_until(log, day, "discover", settings)
+        said = exported("discoveries.csv").group_by("user_id").agg("item_id")
+        yield lists_yardstick.discovery_score(*lists_yardstick.split(log, day), dict(said.rows()))
+
+
+def related(log, days, settings):
+    """The score, and the share of the scored items' places that the 12 best sellers have."""
+    for day in days:
+        run_until(log, day, "recommend", settings)
+        said, (past, week) = exported("related_items.csv"), lists_yardstick.split(log, day)
+        shop = lists_yardstick.Shop(past, day)
+        best = shop.items[np.argsort(-shop.sales)[:12]].tolist()
+        share = said.join(week, on="item_id", how="semi")["related_item_id"].is_in(best).mean()
+        by_item = dict(said.group_by("item_id").agg("related_item_id").rows())
+        yield lists_yardstick.related_score(week, by_item), share
+
+
+def customers(log, day, settings):
+    """Brier score, AUC, and the RMSE of orders and of spend."""
+    run_until(log, day, "customers", settings)
+    said = pl.read_csv(FOLDER / "exports/customers.csv", schema_overrides={"user_id": str})
+    visits = customers_yardstick.visits(log, day)
+    yield list(customers_yardstick.score(visits, said, 30, 90).values())
+
+
 def demand(log_file, days, settings, *more_files):
     """The error of yardsticks/demand.py, and the range's share of the items that sell 5 a week."""
     log = pl.read_parquet(log_file)
     for day in days:
-        shutil.rmtree(FOLDER, ignore_errors=True)
-        (FOLDER / "raw").mkdir(parents=True)
-        log.filter(pl.col("date") <= day).write_parquet(FOLDER / "raw/sales.parquet")
-        for file in more_files:
-            shutil.copy(file, FOLDER / "raw")
-        recsys(FOLDER, "run", "demand", *settings)
+        run_until(log, day, "demand", settings, *more_files)
         said = pd.read_csv(
             FOLDER / "exports/demand.csv", dtype={"item_id": str}, index_col="item_id"
         )
@@ -93,7 +136,14 @@ if __name__ == "__main__":
     settings, journey = [f"--set={each}" for each in given.set], WORK / "journey"
     measure(sys.executable, YARDSTICKS / "complete_journey.py", journey)
     log = journey / "log.parquet"
+    shop, hm = pl.read_parquet(journey / "shop.parquet"), given.hm and plain_log(given.hm)
     parts = {
+        "hm-discoveries": given.hm and discoveries(hm, HM_DAYS, settings),
+        "journey-discoveries": discoveries(shop, JOURNEY_DAYS, settings),
+        "hm-related": given.hm and related(hm, HM_DAYS, settings),
+        "journey-related": related(shop, JOURNEY_DAYS, settings),
+        "hm-customers": given.hm and customers(hm, date(2020, 6, 15), settings),
+        "journey-customers": customers(shop, date(2017, 9, 30), settings),
         "hm-lists": given.hm and lists(given.hm, HM_DAYS, settings),
         "journey-lists": lists(log, JOURNEY_DAYS, settings),
         "instacart-baskets": given.instacart
@@ -111,4 +161,4 @@ if __name__ == "__main__":
     for name, part in parts.items():
         if part and name in (given.only or parts):
             scores = np.array(list(part))
-            print(f"{name}: {scores.mean(axis=0).round(4)} {scores.round(4).tolist()}", flush=True)
+            print(f"{name}: {scores.mean(axis=0).round(5)} {scores.round(4).tolist()}", flush=True)

@@ -10,13 +10,26 @@ import sys
 
 import pandas as pd
 
-from benchmarks.measure import BIN, data_set, from_scratch, measure, recsys, report, yardstick
+from benchmarks.measure import (
+    BIN,
+    WORK,
+    YARDSTICKS,
+    data_set,
+    from_scratch,
+    measure,
+    recsys,
+    report,
+    yardstick,
+)
 
 ROUNDS = 3
-DEFAULT_GOALS = ("trending", "recommend", "reorder", "demand")
+DEFAULT_GOALS = ("trending", "recommend", "discover", "customers", "reorder", "demand")
 API = """import sys, pandas; from recsys_assets import api
 log = pandas.read_csv(sys.argv[1], engine="pyarrow")
 for goal in sys.argv[2:]: getattr(api, goal)(log)"""
+AS_PLAIN_LOG = """import sys, polars as pl
+log = pl.scan_csv(sys.argv[1], try_parse_dates=True)
+log.select("price", date="t_dat", user_id="customer_id", quantity=1).sink_parquet(sys.argv[2])"""
 
 
 def median(costs):
@@ -47,7 +60,7 @@ def small():
     where = {"RECSYS_DATA_DIR": str(folder), "DAGSTER_HOME": str(folder / "dagster")}
     report("Small shop: the refresh job, with backtests", measure(*job, **where))
     report(
-        "Small shop: the Python API, four goals",
+        "Small shop: the Python API, six goals",
         measure(sys.executable, "-c", API, folder / "raw/sales.csv", *DEFAULT_GOALS),
     )
 
@@ -94,15 +107,21 @@ def trending():
 
 def recommend():
     folder = data_set("hm")
-    report(
-        "`recommend`, from CSV",
-        recsys(from_scratch(folder), "run", "recommend"),
-        yardstick("top12_implicit", folder),
-    )
-    report(
-        "`recommend`, a tenth of the size",
-        recsys(from_scratch(data_set("hm", 0.1)), "run", "recommend"),
-    )
+    als = yardstick("top12_implicit", folder)
+    for goal in ("recommend", "discover"):
+        report(f"`{goal}`, from CSV", recsys(from_scratch(folder), "run", goal), als)
+        tenth = from_scratch(data_set("hm", 0.1))
+        report(f"`{goal}`, a tenth of the size", recsys(tenth, "run", goal))
+    slots = ("--set=lists.mail.new=4", "--set=lists.mail.again=2")
+    report("One named list, after `discover`", recsys(folder, "run", "lists", *slots))
+
+
+def customers():
+    folder, log = data_set("hm"), WORK / "hm.parquet"
+    measure(sys.executable, "-c", AS_PLAIN_LOG, folder / "raw/transactions_train.csv", log)
+    peer = measure(sys.executable, YARDSTICKS / "customers.py", log, "2020-09-22", 30, 90)
+    recsys(from_scratch(folder), "run", "trending")
+    report("`customers`, from stored purchases", recsys(folder, "run", "customers"), peer)
 
 
 def explain():
@@ -177,6 +196,7 @@ if __name__ == "__main__":
             many_files,
             trending,
             recommend,
+            customers,
             explain,
             reorder,
             stock,
@@ -185,5 +205,5 @@ if __name__ == "__main__":
             competition,
         )
     }
-    for name in sys.argv[1:] or list(parts)[:7]:
+    for name in sys.argv[1:] or list(parts)[:8]:
         parts[name]()

@@ -14,9 +14,12 @@ import pandas as pd
 
 from recsys_assets.compute.device import choose_device
 from recsys_assets.compute.threads import use_threads
+from recsys_assets.deliver.carts import Carts
+from recsys_assets.deliver.exports.export import Export
+from recsys_assets.deliver.exports.recommend import RELATED
 from recsys_assets.deliver.stored import StoredTables
 from recsys_assets.errors import InputError
-from recsys_assets.goals import GOALS, GRAPH
+from recsys_assets.goals import GOALS, GRAPH, Goal
 from recsys_assets.ingest import assemble, guards
 from recsys_assets.ingest import steps as ingest
 from recsys_assets.ingest.availability import unavailable_items
@@ -30,7 +33,15 @@ from recsys_assets.settings import parse_settings
 from recsys_assets.steps.memory import MemoryRun
 from recsys_assets.storage.folder import Folder
 
-__all__ = ["load", *GOALS]
+# `related` has a function of its own, though it is a file of the goal `recommend`.
+_RESULTS = GOALS | {
+    "related": Goal(
+        "What goes with each item.",
+        [],
+        Export(GOALS["recommend"].export.step, {RELATED.name: ""}, RELATED.frame),
+    )
+}
+__all__ = ["cart", "load", *_RESULTS]
 
 
 def load(asset: str, data: str | Path | None = None) -> pd.DataFrame:
@@ -40,8 +51,13 @@ def load(asset: str, data: str | Path | None = None) -> pd.DataFrame:
     return StoredTables(Folder(data), GRAPH.tables[asset]).load().to_pandas()
 
 
+def cart(items: Iterable[str | int], data: str | Path | None = None) -> pd.DataFrame:
+    """What to add to a cart with these item ids, from a data folder's last run of `recommend`."""
+    return Carts(Folder(data)).suggestions(list(map(str, items))).to_pandas()
+
+
 def __getattr__(name: str) -> Callable[..., pd.DataFrame]:
-    if name not in GOALS:
+    if name not in _RESULTS:
         raise AttributeError(f"api has no '{name}'. It has: {', '.join(__all__)}.")
 
     def goal(
@@ -63,12 +79,13 @@ def __getattr__(name: str) -> Callable[..., pd.DataFrame]:
             "promotions": promotions,
         }
         run = _ingested(purchases, items, users, unavailable, supply, values)
-        if (need := GOALS[name].needs) and not len(run.table(need.table.name).read()):
-            raise InputError(f"{name} needs {need.words}. Give it as a data frame of that name.")
-        return GOALS[name].export.frame(run.table, run.store.settings)
+        need = _RESULTS[name].needs
+        if need and not need.is_met(lambda table: run.table(table.name), run.store.settings):
+            raise InputError(f"{name} needs {need.words}. Give it as the argument `{name}`.")
+        return _RESULTS[name].export.frame(run.table, run.store.settings)
 
     goal.__name__ = goal.__qualname__ = name
-    goal.__doc__ = f"{GOALS[name].summary} As in {next(iter(GOALS[name].export.files))}."
+    goal.__doc__ = f"{_RESULTS[name].summary} As in {next(iter(_RESULTS[name].export.files))}."
     return globals().setdefault(name, goal)
 
 

@@ -121,14 +121,15 @@ def check(data: Path | None, overrides: tuple[str, ...]) -> None:
 
 
 @main.command()
-@click.argument("user")
+@click.argument("identifier", metavar="ID")
+@click.option("--item", is_flag=True, help="ID is an item's: show what goes with it.")
 @data_option()
-def explain(user: str, data: Path | None) -> None:
-    """Show one user's list and basket, with the reasons."""
+def explain(identifier: str, item: bool, data: Path | None) -> None:
+    """Show one user's outlook, lists and basket, with the reasons."""
     with _importing():
-        from recsys_assets.commands.explain import explain_user
+        from recsys_assets.commands.explain import explain_item, explain_user
 
-    explain_user(data, user)
+    (explain_item if item else explain_user)(data, identifier)
 
 
 @main.command()

@@ -2,7 +2,9 @@
 
 import codecs
 import difflib
+import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
@@ -16,6 +18,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    model_validator,
 )
 
 from recsys_assets.errors import InputError
@@ -25,7 +28,9 @@ FILE_NAME = "recsys.toml"
 FILE_ONLY = ("shards", "weeks", "history")
 # These decide whether and where a table is built, and never what it holds.
 UNSTAMPED = ("allow_shrink", "device", "history", "scheduler", "threads")
+TABLES_OF_TABLES = ("lists.",)
 LONGEST_LEAD_DAYS = 730
+LONGEST_LIST_NAME = 50
 LARGEST_WEIGHT = 1e12  # scores are stored in single precision
 
 Role = Literal[
@@ -59,7 +64,7 @@ def _known_encoding(name: str) -> str:
 Words = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 
 
-class Settings(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
@@ -68,6 +73,36 @@ class Settings(BaseModel):
         allow_inf_nan=False,
     )
 
+
+class NamedList(Strict):
+    new: int = Field(default=0, ge=0, le=1000)
+    again: int = Field(default=0, ge=0, le=1000)
+    categories: Words | None = None
+    exclude_categories: Words = ()
+
+    @model_validator(mode="after")
+    def _has_room(self) -> Self:
+        if not self.new + self.again:
+            raise ValueError("give it slots, as in new = 4 or again = 2")
+        if self.categories == ():
+            raise ValueError("categories is empty; leave it out to keep them all")
+        return self
+
+
+def _safe_as_file_names(lists: dict[str, NamedList]) -> dict[str, NamedList]:
+    files = Counter(f"{name}{ending}".casefold() for name in lists for ending in ("", "_wide"))
+    for name in lists:
+        if not re.fullmatch(r"[^\W_][\w-]*", name) or len(name.encode()) > LONGEST_LIST_NAME:
+            raise ValueError(
+                f"the name {name!r} must start with a letter or a digit, and may have up to "
+                f"{LONGEST_LIST_NAME} letters, digits, _ and -"
+            )
+        if files[name.casefold()] > 1:
+            raise ValueError(f"{name!r} would share its file with another list; rename it")
+    return lists
+
+
+class Settings(Strict):
     columns: dict[Role, str] = {}
     """Column names by role, where the usual names do not apply: `columns.user = "Buyer"`.
     `""` says that there is no such column."""
@@ -101,7 +136,9 @@ class Settings(BaseModel):
     new_items_only: bool = False
     """`recommend` lists only items that the user has never bought."""
     wide_columns: Words = ()
-    """Item columns, such as `item_name,link,image`, for `recommendations_wide.csv`."""
+    """Item columns, such as `item_name,link,image`, for the lists' `_wide.csv` files."""
+    lists: Annotated[dict[str, NamedList], AfterValidator(_safe_as_file_names)] = {}
+    """[Named lists](results.md#named-lists), such as `lists.newsletter.new = 4`."""
 
     preset: Literal["fast", "standard", "competition"] = "standard"
     """The reorder recipe: one model of each kind, a small ensemble, or the published one."""
@@ -131,6 +168,10 @@ class Settings(BaseModel):
     """Days until the next purchase order."""
     service_level: float = Field(default=0.9, gt=0, lt=1)
     """The cost of a lost sale, over that plus the cost of holding a unit for `review_days`."""
+    chance_days: int = Field(default=30, ge=1, le=730)
+    """Days within which `order_probability` expects an order."""
+    value_days: int = Field(default=90, ge=1, le=1830)
+    """Days that `expected_orders` and `expected_spend` cover."""
     backtests: int = Field(default=3, ge=1, le=52)
     """Cut-offs that `evaluate` goes back to."""
     backtest_purchases: int = Field(default=400_000, ge=100)
@@ -178,9 +219,14 @@ def load_settings(folder: Path, overrides: Iterable[str] = ()) -> Settings:
             raise InputError(
                 f"'{key}' is fixed when Dagster starts, so it can only be set in {path}."
             )
-        table, dot, entry = key.partition(".")
-        if dot and isinstance(values.setdefault(table, {}), dict):
-            values[table][entry] = value
+        # A file's name may hold dots of its own.
+        *path_to, entry = key.split(".", 2 if key.startswith(TABLES_OF_TABLES) else 1)
+        table = values
+        for name in path_to:
+            if not isinstance(table := table.setdefault(name, {}), dict):
+                raise InputError(f"--set {override}: '{name}' is no table in {path}.")
+        if path_to:
+            table[entry] = value
         elif value:
             values[key] = value
         else:
@@ -215,9 +261,12 @@ def parse_settings(values: Mapping[str, Any]) -> Settings:
 
 
 def _describe(problem: Mapping[str, Any]) -> str:
-    name = ".".join(str(part) for part in problem["loc"][:2])
+    path = list(map(str, problem["loc"]))
+    name = ".".join(path[: 3 if path[0] == "lists" else 2])
     if problem["type"] != "extra_forbidden":
-        return f"Setting {name} = {problem['input']!r}: {problem['msg']}."
-    close = difflib.get_close_matches(name, Settings.model_fields, n=1)
+        given = "" if isinstance(problem["input"], dict) else f" = {problem['input']!r}"
+        return f"Setting {name}{given}: {problem['msg'].removeprefix('Value error, ')}."
+    known = (NamedList if path[1:] else Settings).model_fields
+    close = difflib.get_close_matches(path[-1], known, n=1)
     hint = f"Did you mean '{close[0]}'?" if close else "`recsys settings` lists them all."
     return f"Unknown setting '{name}'. {hint}"

@@ -7,6 +7,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from recsys_assets.defs.history import instance_home
+from recsys_assets.goals import GOALS
 from recsys_assets_tests.shops import Shop, grocery_log
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
@@ -43,7 +44,7 @@ def log():
 def finished(new_shop, log):
     """A folder with every goal built. Tests that change it take `rerun` instead."""
     shop = new_shop({"sales.csv": log})
-    shop.run("trending", "recommend", "reorder", "demand", "evaluate")
+    shop.run(*GOALS)
     return shop
 
 

@@ -158,7 +158,7 @@ class Shop:
         return self.export(name).groupby("user_id")["item_id"].agg(list).to_dict()
 
     def exported(self):
-        return {p.name: p.read_bytes() for p in self.folder.exports.glob("[!.]*")}
+        return {p.name: p.read_bytes() for p in self.folder.exports.rglob("[!.]*.*")}
 
     def holders(self, text):
         """The top-level folders, raw/ aside, in which some file holds the text."""

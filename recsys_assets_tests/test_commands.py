@@ -10,6 +10,8 @@ from recsys_assets import api
 from recsys_assets.commands.reference import goals_page, settings_page
 from recsys_assets.errors import InputError
 from recsys_assets.goals import GOALS
+from recsys_assets.methods.customers.model import CustomerModel, Snapshot
+from recsys_assets.methods.customers.visits import Visits
 from recsys_assets.methods.models.glossary import in_words
 from recsys_assets.methods.reorder.model_inputs import NoneFeatures
 from recsys_assets_tests.shops import ROOT, Shop, in_memory, models_of, reorder_features
@@ -29,9 +31,12 @@ def test_the_help_and_the_api_follow_the_registry(shop):
 
 def test_explain_shows_the_exported_list_and_basket_with_drivers(finished):
     output = finished.invoke("explain", "user007").output
-    listed, basket = (re.findall(r"\[(i\d+)\]", part) for part in output.split("Next basket"))
+    listed, basket, new = (
+        re.findall(r"\[(i\d+)\]", part) for part in re.split("Next basket|New to them", output)
+    )
     assert listed == finished.lists("recommendations.csv")["user007"]
     assert basket == [item for item in finished.lists("baskets.csv")["user007"] if item]
+    assert new == finished.lists("discoveries.csv")["user007"]
     assert output.count("+ ") > len(listed)
     assert "no user 'nobody'" in finished.invoke("explain", "nobody").output
 
@@ -48,6 +53,10 @@ def test_every_feature_has_words(log):
     features = reorder_features(run)
     names = models_of(run, "ranker").names + features.rows(0).inputs.names
     names += NoneFeatures(features.users, features.times, features.summaries).rows(0).inputs.names
+    names += models_of(run, "related_model").names
+    formulas = CustomerModel.from_table(run.table("customer_model").read()).formulas
+    visits = Visits.of(run.table("purchases").arrays(), run.facts.last_day)
+    names += Snapshot(visits, formulas).inputs().names
     names += reorder_features(in_memory(dressed)).rows(0).inputs.names
     assert [name for name in names if "_" in in_words(name) or in_words(name) == name] == []
 

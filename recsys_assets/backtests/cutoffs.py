@@ -1,6 +1,7 @@
 """Puts the data back to an earlier cut-off, in memory, where the ordinary steps run on it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -9,14 +10,19 @@ from recsys_assets.compute import segments
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import rows_of
-from recsys_assets.facts import Facts
+from recsys_assets.facts import Facts, to_date
 from recsys_assets.ingest import assemble
 from recsys_assets.ingest import steps as ingest
 from recsys_assets.ingest.log import Log, occurs
+from recsys_assets.methods import discover, recommend
+from recsys_assets.methods.customers import steps as customers
 from recsys_assets.methods.demand import steps as demand
+from recsys_assets.methods.metrics import Truth
+from recsys_assets.methods.named import steps as named
 from recsys_assets.methods.purchases import daily_sales
 from recsys_assets.methods.purchases.user_sample import rows_of_users, sample_users
-from recsys_assets.methods.recommend import steps as recommend
+from recsys_assets.methods.ranking import steps as ranking
+from recsys_assets.methods.related import steps as related
 from recsys_assets.methods.reorder import feature_steps, model_steps
 from recsys_assets.methods.trending import steps as trending
 from recsys_assets.settings import Settings
@@ -26,8 +32,10 @@ from recsys_assets.steps.step import steps_in
 from recsys_assets.storage.lazy import LazyTable
 
 METHODS = Graph(
-    steps_in(ingest, daily_sales, trending, recommend, feature_steps, model_steps, demand)
+    steps_in(ingest, daily_sales, trending, ranking, recommend, related, discover, named, customers)
+    + steps_in(feature_steps, model_steps, demand)
 )
+Scores = dict[tuple[str, str], Array]  # by method and metric, for each user or item
 LEAST_ORDERS = 3
 
 
@@ -36,8 +44,12 @@ class Cutoff:
     label: str
     run: MemoryRun
     past: Columns  # purchases
-    hidden: Columns  # those of the next week, or of each user's next order
+    hidden: Columns  # those of the next days, or of each user's next order
     next_order: Array  # marks the hidden purchases of each user's first visit
+
+    @cached_property
+    def owned(self) -> Truth:
+        return Truth.of(self.past["user"], self.past["item"], self.run.facts.users)
 
 
 class Sample:
@@ -68,10 +80,10 @@ class Sample:
         self.orders = rows_of(self.orders, ~self.orders["is_target"])
         self.order_starts = segments.starts_of(self.orders["user"], np.arange(len(self.users)))
 
-    def until_day(self, day: int, label: str) -> Cutoff | None:
+    def until_day(self, day: int, days: int = 7) -> Cutoff | None:
         lines = self.purchases
         past = rows_of(lines, lines["day"] <= day)
-        hidden = rows_of(lines, (lines["day"] > day) & (lines["day"] <= day + 7))
+        hidden = rows_of(lines, (lines["day"] > day) & (lines["day"] <= day + days))
         if not len(past["day"]) or not len(hidden["day"]):
             return None
         log_lines = {name: past[name] for name in ("user", "item", "day", "units", "price")}
@@ -84,7 +96,7 @@ class Sample:
         run.put(daily_sales.daily_sales, rows_of(self.sales, self.sales["day"] <= day))
         starts = segments.run_starts(hidden["user"])
         first_day = np.repeat(hidden["day"][starts[:-1]], np.diff(starts))
-        return Cutoff(label, run, past, hidden, hidden["day"] == first_day)
+        return Cutoff(str(to_date(day)), run, past, hidden, hidden["day"] == first_day)
 
     def without_orders(self, back: int, label: str) -> Cutoff | None:
         """Each user's `back`-th latest order becomes the one to predict."""

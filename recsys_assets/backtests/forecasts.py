@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from recsys_assets.backtests.scoring import Scores, score_demand
+from recsys_assets.backtests.cutoffs import Scores
+from recsys_assets.backtests.units import score_demand
 from recsys_assets.compute.device import Device
 from recsys_assets.methods.demand.calendar import Calendar
 from recsys_assets.methods.demand.forecast import Shop, forecast

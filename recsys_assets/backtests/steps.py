@@ -7,14 +7,17 @@ from typing import Annotated, Any
 import numpy as np
 import pyarrow as pa
 
-from recsys_assets.backtests import scoring
-from recsys_assets.backtests.cutoffs import Sample
-from recsys_assets.backtests.scoring import Scores
+from recsys_assets.backtests.baskets import score_baskets, score_reorders
+from recsys_assets.backtests.customers import score_customers
+from recsys_assets.backtests.cutoffs import Sample, Scores
+from recsys_assets.backtests.lists import ListScores
+from recsys_assets.backtests.related import score_related
 from recsys_assets.compute.arrow import codes_of
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Columns
-from recsys_assets.facts import Facts, to_date
+from recsys_assets.facts import Facts
 from recsys_assets.methods import metrics
+from recsys_assets.methods.customers.model import Target
 from recsys_assets.methods.trending.scores import DECAY_SETTINGS
 from recsys_assets.settings import Settings
 from recsys_assets.steps.parameters import Only
@@ -28,6 +31,8 @@ SHIPPED = (
     "top_k",
     "max_per_category",
     "new_items_only",
+    "chance_days",
+    "value_days",
     "horizon_days",
     "lead_time_days",
     "review_days",
@@ -41,6 +46,7 @@ BacktestSettings = Annotated[
         "preset",
         "seed",
         "name_patterns",
+        "lists",
         *SHIPPED,
         *DECAY_SETTINGS,
     ),
@@ -48,10 +54,18 @@ BacktestSettings = Annotated[
 # Each section's own method, and the metric on which it is held against the others.
 SECTIONS = {
     "lists": ("recommend", "map@12"),
+    "discoveries": ("discover", "map@12"),
+    "related": ("related", "recall"),
+    "named": ("lists", "precision"),  # one for each list, as in named/newsletter
+    "customers": ("customers", "brier"),
     "baskets": ("reorder", "f1"),
     "demand": ("demand", "rmse"),
     "stock": ("stock", "cost"),
 }
+
+
+def kind_of(section: str) -> str:
+    return section.partition("/")[0]
 
 
 class Metrics(dict[str, Any]):
@@ -67,8 +81,9 @@ class Metrics(dict[str, Any]):
     def scores(self) -> list[dict[str, Any]]:
         return [
             {"section": section, "method": method, "metric": metric, **(score or {})}
-            for section in SECTIONS
-            for method, scores in self.get(section, {}).items()
+            for section in self
+            if kind_of(section) in SECTIONS
+            for method, scores in self[section].items()
             for metric, score in scores.items()
         ]
 
@@ -112,23 +127,28 @@ def _score_cutoffs(sample: Sample, facts: Facts, settings: Settings) -> dict[str
     for back in range(settings.backtests, 0, -1):
         day = facts.last_day - 7 * back
         cut = (
-            sample.until_day(day, str(to_date(day)))
-            if dated
-            else sample.without_orders(back, f"{back} order(s) back")
+            sample.until_day(day) if dated else sample.without_orders(back, f"{back} order(s) back")
         )
         if cut is None:
             continue
         labels.append(cut.label)
         if dated:
-            lists, coverage = scoring.score_lists(cut)
-            scores["lists"].append(lists)
+            lists = ListScores(cut)
+            main, coverage = lists.recommend()
+            scores["lists"].append(main)
+            scores["discoveries"].append(lists.discover())
+            scores["related"].append(score_related(cut))
+            for name in settings.lists:
+                scores[f"named/{name}"].append(lists.named(name))
             coverages.append(coverage)
-        baskets, probability, happened = scoring.score_baskets(cut)
+        baskets, probability, happened = score_baskets(cut)
         scores["baskets"].append(baskets)
         probabilities.append(probability)
         outcomes.append(happened)
         if not dated:
-            scores["demand"].append(scoring.score_reorders(cut))
+            scores["demand"].append(score_reorders(cut))
+    if dated and (of_customers := _score_customers(sample, facts, settings)):
+        scores["customers"].append(of_customers)
 
     result: dict[str, Any] = {
         "cutoffs": labels,
@@ -137,7 +157,8 @@ def _score_cutoffs(sample: Sample, facts: Facts, settings: Settings) -> dict[str
         "settings": {name: getattr(settings, name) for name in SHIPPED},
     }
     result |= {
-        name: _summarise(cuts, *SECTIONS[name], settings.seed) for name, cuts in scores.items()
+        name: _summarise(cuts, *SECTIONS[kind_of(name)], settings.seed)
+        for name, cuts in scores.items()
     }
     for method, found in result.get("lists", {}).items():
         found["coverage"] = {"mean": float(np.mean([each[method] for each in coverages]))}
@@ -148,11 +169,23 @@ def _score_cutoffs(sample: Sample, facts: Facts, settings: Settings) -> dict[str
     return result
 
 
+def _score_customers(sample: Sample, facts: Facts, settings: Settings) -> Scores:
+    """Each target at the latest cut-off that a whole horizon follows."""
+    scores, cuts = Scores(), {}
+    values = (Target("orders", settings.value_days), Target("spend", settings.value_days))
+    for target in (Target("chance", settings.chance_days), *values):
+        if target.days not in cuts:
+            cuts[target.days] = sample.until_day(facts.last_day - target.days, target.days)
+        if cut := cuts[target.days]:
+            scores |= score_customers(cut, target)
+    return scores
+
+
 def _summarise(cuts: list[Scores], own: str, headline: str, seed: int) -> dict[str, Any]:
     table = {key: np.stack([cut[key] for cut in cuts]) for key in cuts[0]}
     result: dict[str, Any] = defaultdict(dict)
     for (method, metric), values in table.items():
-        finish = np.sqrt if metric == "rmse" else np.asarray
+        finish = np.sqrt if metric.endswith("rmse") else np.asarray
         result[method][metric] = metrics.estimate(values, seed, finish)
         if metric == headline and method != own:  # paired, so far tighter than the two intervals
             result[method][f"{metric}_difference"] = metrics.estimate(

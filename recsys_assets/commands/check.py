@@ -20,6 +20,7 @@ from recsys_assets.ingest.reading import open_cache, read_log
 from recsys_assets.ingest.steps import NO_SUPPLY
 from recsys_assets.ingest.supply import building
 from recsys_assets.ingest.supply.reading import supply_files
+from recsys_assets.methods.named.categories import allowed_items
 from recsys_assets.settings import Settings, load_settings
 from recsys_assets.storage.folder import Folder
 from recsys_assets.storage.lazy import LazyTable
@@ -43,10 +44,12 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
     _, rules = unavailable_items(log.items, listings, facts)
     supplied = _supply(log, cache.raw, settings)
     show_facts(facts, rules["note"] + supplied[SUPPLY_NOTES]["note"].to_pylist(), settings)
-    lacking = {name: _lack(goal, facts, supplied) for name, goal in GOALS.items()}
+    lacking = {name: _lack(goal, facts, supplied, settings) for name, goal in GOALS.items()}
     say("Goals: " + ", ".join(name for name, lack in lacking.items() if not lack))
     for lack in dict.fromkeys(filter(None, lacking.values())):
         say(f"Not possible without {lack}: {', '.join(n for n in lacking if lacking[n] == lack)}")
+    for name, recipe in settings.lists.items():
+        allowed_items(name, recipe, log.items)  # which refuses an unknown category
     if not settings.allow_shrink:
         guards.refuse_shrunken(facts, stored_facts(folder))
     if problem := guards.refusal(facts, settings):
@@ -69,10 +72,12 @@ def _supply(log: Log, raw: RawFiles, settings: Settings) -> dict[Table, pa.Table
     return dict(zip(building.TABLES, tables, strict=True))
 
 
-def _lack(goal: Goal, facts: Facts, supplied: dict[Table, pa.Table]) -> str:
+def _lack(goal: Goal, facts: Facts, supplied: dict[Table, pa.Table], settings: Settings) -> str:
     if goal.export.step.needs_dates and not facts.has_dates:
         return "dates"
-    return goal.needs.words if goal.needs and not len(supplied[goal.needs.table]) else ""
+    if goal.needs and not goal.needs.is_met(lambda table: LazyTable.of(supplied[table]), settings):
+        return goal.needs.words
+    return ""
 
 
 def _file_rows(files: Sequence[FileFacts]) -> Iterator[tuple[str, ...]]:

@@ -62,7 +62,7 @@ def _summarise(folder: Folder, refresh: Refresh, seconds: float) -> None:
     say(f"Device: {refresh.device.name} ({refresh.device.reason})")
     for lack in dict.fromkeys(refresh.left_out.values()):
         goals = ", ".join(goal for goal, its in refresh.left_out.items() if its == lack)
-        say(f"Goals left out, since the data has no {lack.removeprefix('a ')}: {goals}")
+        say(f"Goals left out, for lack of {lack}: {goals}")
     if outdated := refresh.outdated_goals():
         say(f"Other exports are out of date: `recsys run {' '.join(outdated)}`", "yellow")
     entries = {

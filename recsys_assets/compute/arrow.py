@@ -29,3 +29,12 @@ def to_mask(flags: pa.Array | pa.ChunkedArray) -> Array:
 def take_or_null(values: pa.Array | pa.Table, rows: Array) -> pa.Array | pa.Table:
     """Null where the row is -1."""
     return values.take(pa.array(rows, mask=rows < 0))
+
+
+def titles(names: pa.Array) -> pa.Array:
+    """Without the variant, which shops name as in "Title - 1kg"."""
+    return pc.replace_substring_regex(names, r"^(.*) - .*$", r"\1")
+
+
+def nan_as_null(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.is_nan(numbers), None, numbers)

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import dagster as dg
 
@@ -58,7 +58,7 @@ class Refresh:
         with refreshing(instance, self.mount.folder, refresh_id) as tags:
             for kind in RUN_KINDS:
                 if kind != RUN_KINDS[0]:  # raw/ has been read by now
-                    self._leave_out(self._lacking_tables())
+                    self._leave_out(self._unmet_needs())
                 # The summary tells what the optional files match, whichever goals use them.
                 wanted = [GRAPH.step_of[table.name] for table in NOTES]
                 wanted += [GOALS[goal].export.step for goal in self.goals]
@@ -89,12 +89,12 @@ class Refresh:
             if entries_of(self.mount.folder, step.writes[0]) and not is_current(step, self.store)
         ]
 
-    def _lacking_tables(self) -> dict[str, str]:
+    def _unmet_needs(self) -> dict[str, str]:
         needs = ((goal, GOALS[goal].needs) for goal in self.goals)
         return {
             goal: need.words
             for goal, need in needs
-            if need and not len(scan(self.store, need.table).read(*need.table.key))
+            if need and not need.is_met(partial(scan, self.store), self.store.settings)
         }
 
     def _leave_out(self, lacking: dict[str, str]) -> None:
@@ -102,7 +102,7 @@ class Refresh:
         if len(lacking) == len(self.goals):
             raise InputError(
                 " ".join(
-                    f"{goal}: needs {what}, which raw/ does not have."
+                    f"{goal}: needs {what}, which the data folder does not have."
                     for goal, what in lacking.items()
                 )
             )

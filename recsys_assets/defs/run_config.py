@@ -49,7 +49,7 @@ def as_overrides(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]
     """As `--set` would give them."""
     for name, value in settings.items():
         if isinstance(value, Mapping):
-            yield from as_overrides(value, f"{name}.")
+            yield from as_overrides(value, f"{prefix}{name}.")
         else:
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             yield f"{prefix}{name}={text}"

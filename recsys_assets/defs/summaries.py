@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from recsys_assets.backtests.steps import SECTIONS, Metrics
+from recsys_assets.backtests.steps import SECTIONS, Metrics, kind_of
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.defs.metadata import Metadata, plot
 from recsys_assets.deliver.report import plots
@@ -28,6 +28,14 @@ def of_ranker(ranker: Ensemble) -> Metadata:
     return _of_models(ranker, "held-out MAP@12")
 
 
+def of_discovery_ranker(discovery_ranker: Ensemble) -> Metadata:
+    return of_ranker(discovery_ranker)
+
+
+def of_customer_model(customer_model: Ensemble) -> Metadata:
+    return _of_models(customer_model, None)
+
+
 def of_reorder_models(reorder_models: Ensemble) -> Metadata:
     return _of_models(reorder_models, "held-out log loss")
 
@@ -41,16 +49,17 @@ def of_backtests(backtests: Metrics) -> Metadata:
     scores = {
         f"{row['section']}: {row['metric']}, {row['method']}": row["mean"]
         for row in backtests.scores()
-        if "mean" in row and {row["method"], row["metric"]} & set(SECTIONS[row["section"]])
+        if "mean" in row and {row["method"], row["metric"]} & set(SECTIONS[kind_of(row["section"])])
     }
     return {"cut-offs": len(backtests["cutoffs"]), **scores, **plot(plots.calibration(backtests))}
 
 
-def _of_models(models: Ensemble, score: str) -> Metadata:
+def _of_models(models: Ensemble, score: str | None) -> Metadata:
     result: Metadata = {"method": models.method, "models": len(models.members)}
     if models.note:
         result["note"] = models.note
     if members := models.members:
-        result[score] = float(np.sum([each.share * each.validation_score for each in members]))
         result["trees"] = sum(each.booster.num_boosted_rounds() for each in members)
+    if members and score:
+        result[score] = float(np.sum([each.share * each.validation_score for each in members]))
     return result | plot(plots.importance(models))

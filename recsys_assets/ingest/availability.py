@@ -6,10 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_assets.compute.arrow import to_mask
+from recsys_assets.compute.arrow import titles, to_mask
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.facts import Facts
-from recsys_assets.ingest.catalogue import titles
 from recsys_assets.ingest.parsing.listings import Listing
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_assets.compute.arrow import take_or_null
+from recsys_assets.compute.arrow import take_or_null, titles
 from recsys_assets.compute.kernel import Array
 from recsys_assets.ingest.log import Rows
 from recsys_assets.ingest.sheets.sheet import Sheet
@@ -117,11 +117,6 @@ class Catalogue:
         for wanted, slot in ((names, "full name"), (names, "name"), (titles(names), "name")):
             if slot in sheet:
                 yield np.where(self.has_id, match(wanted, slot, idless), match(wanted, slot, every))
-
-
-def titles(names: pa.Array) -> pa.Array:
-    """Shops name a variant "Title - 1kg"."""
-    return pc.replace_substring_regex(names, r"^(.*) - .*$", r"\1")
 
 
 def _filled(cells: pa.Array) -> pa.Array:

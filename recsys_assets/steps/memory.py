@@ -50,7 +50,7 @@ def call_on_frames(step: Step, **given: Any) -> pd.DataFrame | tuple[pd.DataFram
         hint = " Give `facts` as a recsys_assets.facts.Facts." * ("facts" in missing)
         raise TypeError(f"{step.name} also needs {missing}.{hint}")
     tables = {name: LazyTable.of(_typed(given.pop(name, {}))) for name in step.reads()}
-    for name, wanted in step.parameters.tables.items():
+    for name, wanted in step.parameters.all_tables:
         if absent := set(wanted.columns) - set(tables[name].read().column_names):
             raise TypeError(f"{step.name} also needs the columns {sorted(absent)} in {name}.")
     arguments = step.parameters.arguments(

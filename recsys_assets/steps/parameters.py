@@ -2,12 +2,13 @@
 
 A parameter before the `*` is the table of that name, in the form that its annotation gives: an
 Arrow table, `Columns`, a `Frame`, a `LazyTable`, or a class with `from_table`. One after the `*`
-is the setting or the resource of that name, or else a group of settings.
+is the setting or the resource of that name, or else a group of settings. With `MadeBy`, a parameter
+is the result of another function, whose own parameters follow the same rules.
 """
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Self, get_args, get_origin
 
 import pyarrow as pa
@@ -26,6 +27,13 @@ class Only:
 
     def __init__(self, *names: str) -> None:
         self.names = names
+
+
+class MadeBy:
+    """In `Annotated`: the function that makes the argument, from tables and settings."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function, self.parameters = function, Parameters.of(function)
 
 
 @dataclass(frozen=True)
@@ -51,15 +59,18 @@ class Parameters:
     settings: tuple[str, ...]
     groups: Mapping[str, tuple[str, ...]]  # each takes `Settings` with only these fields
     resources: tuple[str, ...]
+    made: Mapping[str, MadeBy] = field(default_factory=dict)
 
     @classmethod
     def of(cls, function: Callable[..., Any]) -> Self:
-        tables, settings, groups, resources = {}, [], {}, []
+        tables, settings, groups, resources, made = {}, [], {}, [], {}
         for name, parameter in inspect.signature(function).parameters.items():
             hint = parameter.annotation
             form, *marks = get_args(hint) if get_origin(hint) is Annotated else [hint]
             only = next((mark.names for mark in marks if isinstance(mark, Only)), ())
-            if parameter.kind is not parameter.KEYWORD_ONLY:
+            if makers := [mark for mark in marks if isinstance(mark, MadeBy)]:
+                made[name] = makers[0]
+            elif parameter.kind is not parameter.KEYWORD_ONLY:
                 tables[name] = Input(form, only, WITHOUT_DATES in marks)
             elif name in RESOURCES:
                 resources.append(name)
@@ -69,11 +80,17 @@ class Parameters:
                 settings.append(name)
             else:
                 raise TypeError(f"{function.__name__}: '{name}' is no setting and no resource.")
-        return cls(tables, tuple(settings), groups, tuple(resources))
+        return cls(tables, tuple(settings), groups, tuple(resources), made)
+
+    @property
+    def all_tables(self) -> list[tuple[str, Input]]:
+        inner = (each for maker in self.made.values() for each in maker.parameters.all_tables)
+        return [*self.tables.items(), *inner]
 
     @property
     def all_settings(self) -> set[str]:
-        return set(self.settings).union(*self.groups.values())
+        inner = (maker.parameters.all_settings for maker in self.made.values())
+        return set(self.settings).union(*self.groups.values(), *inner)
 
     @property
     def uses_device(self) -> bool:
@@ -88,6 +105,7 @@ class Parameters:
             **{name: getattr(settings, name) for name in self.settings},
             **{name: settings.only(fields) for name, fields in self.groups.items()},
             **{name: resources[name] for name in self.resources},
+            **{name: call(maker.function, table, settings) for name, maker in self.made.items()},
         }
 
 

@@ -45,8 +45,8 @@ class Step:
         return pkgutil.resolve_name, (f"{self.function.__module__}:{self.name}",)
 
     def reads(self, dated: bool = False) -> list[str]:
-        tables = self.parameters.tables
-        return [name for name in tables if not (dated and tables[name].undated_only)]
+        tables = self.parameters.all_tables
+        return list({name: 0 for name, wanted in tables if not (dated and wanted.undated_only)})
 
     @property
     def code_version(self) -> str:

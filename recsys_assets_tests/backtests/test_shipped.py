@@ -42,3 +42,16 @@ def test_a_shop_with_few_items_at_the_first_cutoff(shop, log):
     early = (log["date"] < "2024-05-10") & (log["item_id"] > "i03")
     shop.put({"log.csv": log[~early]}).run("evaluate", preset="fast", top_k=20)
     assert b"list of 20" in shop.exported()["report.html"]
+
+
+def test_each_marketing_result_stands_beside_its_baselines(log):
+    found = api.evaluate(
+        log.assign(price=2), backtests=1, preset="fast", lists={"mail": {"again": 2}}
+    )
+    means = found.set_index(["section", "metric", "method"])["mean"].sort_index()
+    assert set(means["discoveries", "map@12"].index) == {"discover", "item to item", "best sellers"}
+    assert means["related", "recall", "related"] > means["related", "recall", "best sellers"]
+    assert set(means["named/mail", "precision"].index) == {"lists", "latest and best sellers"}
+    for metric in ("brier", "orders_rmse", "spend_rmse"):
+        assert set(means["customers", metric].index) == {"customers", "BG/NBD", "as before"}
+    assert 0.5 < means["customers", "auc", "customers"] <= 1

@@ -17,7 +17,7 @@ Covers = Callable[[pa.Array], Array]  # marks the ids of excluded users
 def erase_users(store: FolderStore, files: Iterable[str], covers: Covers) -> None:
     folder = store.folder
     (folder.exports / "report.html").unlink(missing_ok=True)  # it shows sample users
-    for draft in folder.exports.glob(".*.draft"):
+    for draft in folder.exports.rglob(".*.draft"):
         draft.unlink()
     for name in set(files).union(*stored_entries(folder).values()):
         if (path := folder.exports / name).suffix == ".csv" and path.exists():
@@ -26,7 +26,7 @@ def erase_users(store: FolderStore, files: Iterable[str], covers: Covers) -> Non
             if header[0] in ("user_id", "customer_id"):
                 counts: list[int] = []
                 write_csv(folder, path, _without(path, header[0], covers, counts))
-                correct_rows(folder, path.name, sum(counts))
+                correct_rows(folder, name, sum(counts))
     write_manifest(store)
 
 

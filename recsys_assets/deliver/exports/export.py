@@ -1,10 +1,11 @@
 """A goal's export: its files, and the step that writes them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from inspect import getdoc
 from itertools import chain
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -15,13 +16,18 @@ from recsys_assets.deliver.exports.manifest import Entry, export_table, record_e
 from recsys_assets.deliver.readable import readable
 from recsys_assets.facts import Facts
 from recsys_assets.settings import Settings
-from recsys_assets.steps.parameters import Input, Parameters, call
+from recsys_assets.steps.parameters import Input, Only, Parameters, call
 from recsys_assets.steps.step import Step
 from recsys_assets.storage.folder import Folder
 from recsys_assets.storage.lazy import LazyTable
 
 Tables = Callable[[str], LazyTable]
 ID_TABLES = ("users", "items", "facts")
+Model = Annotated[pa.Table, Only("method", "note")]
+
+
+def method_of(model: Model) -> tuple[str, str]:
+    return model["method"][0].as_py(), model["note"][0].as_py()
 
 
 @dataclass(frozen=True)
@@ -35,15 +41,30 @@ class Export:
 class Csv:
     """`shape` takes tables and settings as a step does, and returns the file's rows, or None for
     no file. Its docstring goes into docs/goals.md. Users and items get their real ids afterwards.
-    `method` is a few words for the manifest, or such a function that returns them and a note."""
+    `method` is a few words for the manifest, or such a function that returns them and a note.
+
+    With `for_each`, there is a file for each entry of that setting. The entry's name stands in for
+    NAME, and is the first argument of `shape`."""
 
     name: str
     shape: Callable[..., Any]
     method: str | Callable[..., tuple[str, str]]
+    for_each: str = ""
 
     @property
     def functions(self) -> list[Callable[..., Any]]:
         return [self.shape, self.method] if callable(self.method) else [self.shape]
+
+    @property
+    def parameters(self) -> list[Parameters]:
+        shape = self._named("").shape if self.for_each else self.shape
+        return list(map(Parameters.of, [shape, *self.functions[1:]]))
+
+    def expanded(self, settings: Settings) -> Iterable["Csv"]:
+        return map(self._named, getattr(settings, self.for_each)) if self.for_each else [self]
+
+    def _named(self, name: str) -> "Csv":
+        return Csv(self.name.replace("NAME", name), partial(self.shape, name), self.method)
 
     def rows(self, table: Tables, settings: Settings) -> pa.Table | None:
         if (rows := call(self.shape, table, settings)) is None:
@@ -51,31 +72,35 @@ class Csv:
         users, items, facts = map(table, ID_TABLES)
         return readable(pa.table(rows), users, items, Facts.from_table(facts.read()))
 
+    def frame(self, table: Tables, settings: Settings) -> pd.DataFrame:
+        rows = self.rows(table, settings)
+        result = pd.DataFrame() if rows is None else rows.to_pandas()
+        result.attrs["method"], result.attrs["note"] = self.method_and_note(table, settings)
+        return result
+
     def method_and_note(self, table: Tables, settings: Settings) -> tuple[str, str]:
         return call(self.method, table, settings) if callable(self.method) else (self.method, "")
 
 
-def csv_export(name: str, *files: Csv, needs_dates: bool = False) -> Export:
+def csv_export(
+    name: str,
+    *files: Csv,
+    needs_dates: bool = False,
+) -> Export:
     """The asset `name`, which writes these files. It reads whatever their functions ask for."""
 
     def write(*, settings: Settings, folder: Folder, **tables: LazyTable) -> pa.Table:
         entries = {}
-        for file in files:
+        for file in chain.from_iterable(each.expanded(settings) for each in files):
             if (rows := _write(file, tables, settings, folder)) is not None:
                 entries[file.name] = Entry(
                     rows, *file.method_and_note(tables.__getitem__, settings)
                 )
         return record_export(folder, name, entries, Facts.from_table(tables["facts"].read()))
 
-    def frame(table: Tables, settings: Settings) -> pd.DataFrame:
-        rows = files[0].rows(table, settings)
-        result = pd.DataFrame() if rows is None else rows.to_pandas()
-        result.attrs["method"], result.attrs["note"] = files[0].method_and_note(table, settings)
-        return result
-
     functions = [function for file in files for function in file.functions]
-    asked = list(map(Parameters.of, functions))
-    tables = {table: Input() for each in asked for table in (*each.tables, *ID_TABLES)}
+    asked = [each for file in files for each in file.parameters]
+    tables = {table: Input() for each in asked for table in (*dict(each.all_tables), *ID_TABLES)}
     settings = tuple({setting for each in asked for setting in each.all_settings})
     step = Step(
         name,
@@ -92,14 +117,14 @@ def csv_export(name: str, *files: Csv, needs_dates: bool = False) -> Export:
             ]
         ),
     )
-    return Export(step, {file.name: getdoc(file.shape) or "" for file in files}, frame)
+    return Export(step, {file.name: getdoc(file.shape) or "" for file in files}, files[0].frame)
 
 
 def _write(
     file: Csv, tables: Mapping[str, LazyTable], settings: Settings, folder: Folder
 ) -> int | None:
     """A shard at a time, if the shape reads any. Returns the rows written."""
-    shards = max(len(tables[name].shards()) for name in Parameters.of(file.shape).tables)
+    shards = max(len(tables[name].shards()) for name, _ in Parameters.of(file.shape).all_tables)
     counts = []
 
     def encode(shard: int) -> pa.Buffer | None:

@@ -1,15 +1,12 @@
 """The files of the goal `reorder`."""
 
-from typing import Annotated, Any
-
 import pyarrow as pa
 
-from recsys_assets.compute.kernel import Columns
+from recsys_assets.compute.arrow import nan_as_null
 from recsys_assets.deliver.exports import kaggle
-from recsys_assets.deliver.exports.export import Csv, csv_export
+from recsys_assets.deliver.exports.customers import method as customer_method
+from recsys_assets.deliver.exports.export import Csv, Model, csv_export, method_of
 from recsys_assets.facts import Facts
-from recsys_assets.methods.reorder.schedule import visit_rhythm
-from recsys_assets.steps.parameters import Only
 from recsys_assets.storage.lazy import LazyTable
 
 
@@ -20,19 +17,20 @@ def next_baskets(baskets: LazyTable, orders: LazyTable, items: LazyTable, facts:
     return baskets.read("user", "item", "probability")
 
 
-def next_orders(
-    orders: Annotated[Columns, Only("user", "day", "is_target")], facts: Facts
-) -> dict[str, Any] | None:
+def next_orders(customers: LazyTable, facts: Facts) -> pa.Table | None:
     """`user_id,last_order_date,usual_gap_days,status`; only with dates"""
-    return visit_rhythm(orders, facts.last_day) if facts.has_dates else None
+    if not facts.has_dates:
+        return None
+    rows = customers.read("user", "last_order_date", "usual_gap_days", "status")
+    return rows.set_column(2, "usual_gap_days", nan_as_null(rows["usual_gap_days"]))
 
 
-def method(reorder_models: Annotated[pa.Table, Only("method", "note")]) -> tuple[str, str]:
-    return reorder_models["method"][0].as_py(), reorder_models["note"][0].as_py()
+def method(reorder_models: Model) -> tuple[str, str]:
+    return method_of(reorder_models)
 
 
 EXPORT = csv_export(
     "baskets_export",
     Csv("baskets.csv", next_baskets, method),
-    Csv("next_orders.csv", next_orders, "usual gap between visits"),
+    Csv("next_orders.csv", next_orders, customer_method),
 )

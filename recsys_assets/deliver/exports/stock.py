@@ -5,6 +5,7 @@ from typing import Annotated
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recsys_assets.compute.arrow import nan_as_null
 from recsys_assets.deliver.exports.export import Csv, csv_export
 from recsys_assets.steps.parameters import Only
 
@@ -16,7 +17,7 @@ def purchase_order(order_plan: pa.Table, stock_levels: pa.Table) -> pa.Table | N
         return None
 
     def number(column: pa.ChunkedArray, digits: int = 3) -> pa.ChunkedArray:
-        return pc.round(pc.if_else(pc.is_nan(column), None, column).cast(pa.float64()), digits)
+        return pc.round(nan_as_null(column).cast(pa.float64()), digits)
 
     cost = number(stock_levels["unit_cost"], 4)
     columns = {

@@ -1,5 +1,6 @@
 """The backtests in plain words."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
@@ -9,6 +10,15 @@ from recsys_assets.deliver.report.charts import percent
 
 LABELS = {
     "recommend": "Our lists",
+    "discover": "Our lists",
+    "related": "Our lists",
+    "lists": "Our list",
+    "customers": "Our model",
+    "item to item": "Similar items",
+    "shared orders": "Plain counts",
+    "latest and best sellers": "Latest and best",
+    "BG/NBD": "Formula alone",
+    "as before": "As before",
     "reorder": "Our baskets",
     "demand": "Our forecast",
     "decayed count": "Own favourites",
@@ -21,10 +31,16 @@ RIVALS = {
     "decayed count": "listing each customer's own favourites",
     "trending": "the trending list",
     "best sellers": "listing the best sellers",
+    "item to item": "listing the items most like their own",
+    "shared orders": "counting shared orders",
+    "latest and best sellers": "listing their latest purchases and the best sellers",
+    "BG/NBD": "the standard formula, BG/NBD",
+    "as before": "expecting those back who ordered lately",
     "last order": "repeating the last order",
     "last week": "repeating the latest sales",
 }
 CARD_WIDTH = 290
+MAP_SCALE = "MAP@12: hits near the top count most. Higher is better."
 
 
 class Verdict(NamedTuple):
@@ -49,8 +65,8 @@ def verdicts(metrics: dict[str, Any]) -> list[Verdict]:
             f"{mean('lists', 'recommend', 'recall'):.1%} was on their list of "
             f"{settings['top_k']}, against {mean('lists', rival, 'recall'):.1%} with that method."
         )
-        scale = "MAP@12: hits near the top count most. Higher is better."
-        found.append(_verdict("Recommendations", metrics["lists"], "map@12", meaning, scale))
+        found.append(_verdict("Recommendations", metrics["lists"], "map@12", meaning, MAP_SCALE))
+    found += _marketing(metrics)
     if metrics.get("baskets", {}).get("reorder", {}).get("f1"):
         meaning = (
             f"{percent(mean('baskets', 'reorder', 'precision'))} of a predicted basket was right, "
@@ -77,6 +93,34 @@ def verdicts(metrics: dict[str, Any]) -> list[Verdict]:
     if metrics.get("stock", {}).get("stock", {}).get("fill_rate"):
         found.append(_ordering(metrics["stock"], metrics["replay"]))
     return found
+
+
+def _marketing(metrics: dict[str, Any]) -> Iterator[Verdict]:
+    def ours(section: str, metric: str) -> float | None:
+        methods = list(metrics.get(section, {}).values())
+        score = methods[0].get(metric) if methods else None
+        return score and score["mean"]
+
+    if (share := ours("discoveries", "recall")) is not None:
+        meaning = f"Of what a customer tried for the first time, {share:.1%} was on their list."
+        yield _verdict("Something new", metrics["discoveries"], "map@12", meaning, MAP_SCALE)
+    if (share := ours("related", "recall")) is not None:
+        meaning = f"An item's list held {share:.1%} of what was ordered with it in the next week."
+        scale = "The share of an order's other items. Higher is better."
+        yield _verdict("Related items", metrics["related"], "recall", meaning, scale)
+    for section in (each for each in metrics if each.startswith("named/")):
+        if (share := ours(section, "precision")) is not None:
+            meaning = f"A customer who ordered in the next week bought {share:.1%} of their list."
+            title = f"List '{section.removeprefix('named/')}'"
+            scale = "The share of the list that was bought. Higher is better."
+            yield _verdict(title, metrics[section], "precision", meaning, scale)
+    if (share := ours("customers", "auc")) is not None:
+        meaning = (
+            f"Of two customers, of whom one ordered within {metrics['settings']['chance_days']} "
+            f"days, that one had the higher chance {percent(share)} of the time."
+        )
+        scale = "The mean squared miss of the chance (Brier score). Lower is better."
+        yield _verdict("Who will order", metrics["customers"], "brier", meaning, scale)
 
 
 def _too(bias: float) -> str:
@@ -143,7 +187,7 @@ def _best_simple(section: dict[str, Any], metric: str) -> str:
 
 
 def _sign(metric: str) -> int:
-    return -1 if metric == "rmse" else 1
+    return -1 if metric in ("rmse", "brier") else 1
 
 
 def basket_gains(metrics: dict[str, Any]) -> dict[str, Any] | None:

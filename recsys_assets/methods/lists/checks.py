@@ -10,7 +10,7 @@ from recsys_assets.settings import Settings
 
 
 def lists_full_distinct_real(
-    lists: pa.Table,
+    rows: pa.Table,
     users: Columns,
     items: pa.Table,
     unavailable: Columns,
@@ -18,17 +18,23 @@ def lists_full_distinct_real(
     new_items_only: bool = False,
 ) -> str | None:
     """Each list is as long as the rules allow, and its items exist, are available and differ."""
-    rules, item = Rules.of(items, unavailable, rule_settings), lists["item"].to_numpy()
-    if len(item) and not (item.min() >= 0 and item.max() < len(rules.available)):
-        return "a list holds an item that does not exist"
-    if not rules.available[item].all():
-        return "a list holds an unavailable item"
-    starts = segments.starts_of(lists["user"].to_numpy(), users["user"])
+    rules = Rules.of(items, unavailable, rule_settings)
+    sizes = np.diff(segments.starts_of(rows["user"].to_numpy(), users["user"]))
     # A user may have bought nearly everything, and then there is nothing new to list.
     shortest = 0 if new_items_only else rules.capacity
-    if not np.all((np.diff(starts) >= shortest) & (np.diff(starts) <= rules.top_k)):
+    if not np.all((sizes >= shortest) & (sizes <= rules.top_k)):
         return f"a list has fewer than {shortest} or more than {rules.top_k} items"
-    if _repeats(starts, item.copy(), len(rules.available)):
+    return lists_distinct_real(rows, items, unavailable)
+
+
+def lists_distinct_real(rows: pa.Table, items: pa.Table, unavailable: Columns) -> str | None:
+    """Each list's items exist, are available and differ."""
+    item, rank = rows["item"].to_numpy(), rows["rank"].to_numpy()
+    if len(item) and not (item.min() >= 0 and item.max() < len(items)):
+        return "a list holds an item that does not exist"
+    if segments.counts(item, len(items))[unavailable["item"]].any():
+        return "a list holds an unavailable item"
+    if _repeats(np.append(np.flatnonzero(rank == 1), len(rank)), item.copy(), len(items)):
         return "a list holds an item twice"
     return None
 

@@ -11,6 +11,9 @@ class Reason(IntEnum):
     SIMILAR = 4
     VARIANT = 5
     SEGMENT = 6
+    NEW_ARRIVAL = 7
+    CATEGORY = 8
+    DUE = 9
 
 
 WORDS = {
@@ -21,4 +24,7 @@ WORDS = {
     Reason.SIMILAR: "Bought by customers like you",
     Reason.VARIANT: "A variant of something you bought",
     Reason.SEGMENT: "Popular in your customer group",
+    Reason.NEW_ARRIVAL: "New, and like what you buy",
+    Reason.CATEGORY: "Popular in a category that you buy",
+    Reason.DUE: "Time to buy this again",
 }

@@ -1,5 +1,6 @@
 """The tables of the goal `trending`."""
 
+from recsys_assets.methods.lists.tables import lists_table
 from recsys_assets.storage.table import Table
 
 WEEKLY_SALES = Table(
@@ -21,10 +22,4 @@ TRENDING_ITEMS = Table(
 PURCHASE_SCORES = Table(
     "purchase_scores", "One item that a user bought.", ("user", "item"), ("score",), "shard"
 )
-TRENDING_LISTS = Table(
-    "trending_lists",
-    "One place in a user's list.",
-    ("user", "rank"),
-    ("item", "score", "reason"),
-    "shard",
-)
+TRENDING_LISTS = lists_table("trending_lists")

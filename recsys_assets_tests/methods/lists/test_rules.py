@@ -54,7 +54,7 @@ def test_lists_equal_the_obvious_greedy_choice(rules, users, ranking):
 def test_the_check_refuses_bad_lists(items, problem):
     catalogue, lists = (
         pa.table({"listable": [True, True]}),
-        pa.table({"user": [0] * len(items), "item": items}),
+        pa.table({"user": [0] * len(items), "rank": range(1, len(items) + 1), "item": items}),
     )
     users, unavailable = {"user": np.array([0])}, {"item": np.array([], int)}
     assert problem in lists_full_distinct_real(lists, users, catalogue, unavailable, Settings())

@@ -8,7 +8,6 @@ import xgboost
 from recsys_assets.methods.models.inputs import LARGEST, MISSING, Inputs
 from recsys_assets.methods.reorder import fitting
 from recsys_assets.methods.reorder.presets import COMPETITION, PRESETS
-from recsys_assets.methods.reorder.schedule import visit_rhythm
 from recsys_assets_tests.shops import in_memory, models_of, reorder_features
 
 
@@ -54,16 +53,3 @@ def test_neither_nan_nor_infinity_reaches_xgboost():
         {"a": np.array([np.nan, np.inf])}, [({"b": np.array([-np.inf, 7])}, np.array([1, 0]))]
     )
     np.testing.assert_allclose(inputs.matrix(["b", "a"]), [[7, MISSING], [MISSING, LARGEST]])
-
-
-def test_who_is_due_and_who_has_lapsed():
-    days = {0: [80, 90, 90, 97], 1: [0, 10, 20], 2: [99], 3: [10, 95]}
-    user = np.array([user for user, own in days.items() for _ in own])
-    orders = {
-        "user": user,
-        "day": np.concatenate(list(days.values()), dtype=np.int32),
-        "is_target": user < 0,
-    }
-    rhythm = visit_rhythm(orders, 100)
-    assert rhythm["usual_gap_days"].to_pylist() == [8.5, 10, None, 85]
-    assert rhythm["status"].to_pylist() == ["due", "lapsed", "one order", "not due"]

@@ -1,0 +1,150 @@
+"""Trains the customer model on earlier cut-offs, each seen as it was then."""
+
+from typing import NamedTuple
+
+import numpy as np
+import xgboost
+
+from recsys_assets.compute.device import Device
+from recsys_assets.compute.kernel import Array
+from recsys_assets.compute.threads import thread_count
+from recsys_assets.methods.customers.bg_nbd import BgNbd
+from recsys_assets.methods.customers.model import (
+    SIMPLE_METHOD,
+    WEEK,
+    CustomerModel,
+    Formulas,
+    Snapshot,
+    Target,
+    targets_for,
+)
+from recsys_assets.methods.customers.visits import Visits
+from recsys_assets.methods.models.ensemble import Ensemble, Member
+from recsys_assets.methods.purchases.pairs import decay_weight
+
+STEP_DAYS, MOST_CUTOFFS, WARM_UP_DAYS = 15, 52, 42
+MOST_ROWS, LEAST_ROWS, LEAST_CASES = 200_000, 1_000, 400
+ROUNDS, BINS = 60, 64
+PARAMETERS = {"eta": 0.08, "max_depth": 4, "colsample_bytree": 0.6, "max_bin": BINS}
+LEAST_IN_LEAF = 150  # about, in rows
+YEAR, TRUST_IN_SEASON = 364, 0.7
+VALUABLE_SHARE = 1 / 3
+
+
+class Cutoff(NamedTuple):
+    snapshot: Snapshot
+    matrix: Array
+
+    @property
+    def day(self) -> int:
+        return self.snapshot.visits.day
+
+
+def train(
+    visits: Visits, chance_days: int, value_days: int, seed: int, device: Device
+) -> CustomerModel:
+    formulas = Formulas.of(visits, BgNbd())
+    today = Snapshot(visits, formulas)
+    names, boosters = today.inputs().names, []
+    cutoffs = _cutoffs(visits, formulas, names)
+    targets = targets_for(chance_days, value_days, formulas.order_value > 0)
+    for target in targets:
+        past = [each for each in cutoffs if each.day + target.days <= visits.day]
+        outcomes = [_outcome(visits, each.snapshot, target) for each in past]
+        if _is_enough(outcomes, target):
+            booster, level = _fit(past, outcomes, target, visits.day, seed, device)
+            booster.feature_names = names
+            boosters.append(booster)
+            formulas.corrected.append((target, level))
+    model = CustomerModel(formulas, _described(boosters, targets, formulas))
+    if len(visits.users):
+        value = np.nan_to_num(visits.spend) if formulas.order_value else visits.count
+        formulas.high_value = float(np.quantile(value, 1 - VALUABLE_SHARE))
+        (in_a_week,) = model.predict(today, [Target("chance", WEEK)]).values()
+        formulas.high_week_chance = min(2 * float(in_a_week.mean()), 0.5)
+    return model
+
+
+def _cutoffs(visits: Visits, formulas: Formulas, names: list[str]) -> list[Cutoff]:
+    """From the latest back. In a large shop, each has another share of the users."""
+    first_day = int(visits.rows["day"].min(initial=visits.day))
+    days = range(visits.day - STEP_DAYS, first_day + WARM_UP_DAYS, -STEP_DAYS)[:MOST_CUTOFFS]
+    shares, cutoffs = 1 + len(visits.users) * len(days) // MOST_ROWS, []
+    for number, day in enumerate(days):
+        then = visits.where(visits.rows["user"] % shares == number % shares, day)
+        if len(then.users):
+            formulas = Formulas.of(then, formulas.bg_nbd)
+            snapshot = Snapshot(then, formulas)
+            cutoffs.append(Cutoff(snapshot, snapshot.inputs().matrix(names)))
+    return cutoffs
+
+
+def _outcome(visits: Visits, then: Snapshot, target: Target) -> Array:
+    unit = (then.formulas.order_value or np.inf) if target.kind == "spend" else 1
+    return target.outcome(visits, then.visits.day, then.visits.users) / unit
+
+
+def _is_enough(outcomes: list[Array], target: Target) -> bool:
+    rows, cases = sum(map(len, outcomes)), sum(map(np.count_nonzero, outcomes))
+    if target.kind == "chance":
+        cases = min(cases, rows - cases)
+    return len(outcomes) > 1 and rows >= LEAST_ROWS and cases >= LEAST_CASES
+
+
+def _fit(
+    past: list[Cutoff], outcomes: list[Array], target: Target, today: int, seed: int, device: Device
+) -> tuple[xgboost.Booster, float]:
+    """Returns the trees and today's level. The whole shop has good and bad months, so each cut-off
+    has a level of its own, and the trees learn only how customers differ."""
+    bases = [target.link(each.snapshot.base(target)) for each in past]
+    levels = np.array([_level(*pair, target) for pair in zip(bases, outcomes, strict=True)])
+    ages, sizes = np.array([today - each.day for each in past]), list(map(len, outcomes))
+    margin = np.concatenate(bases) + np.repeat(levels, sizes)
+    data = xgboost.QuantileDMatrix(
+        np.concatenate([each.matrix for each in past]),
+        np.concatenate(outcomes),
+        weight=np.repeat(decay_weight(ages - ages[0], 180), sizes),
+        base_margin=margin,
+        max_bin=BINS,
+        nthread=thread_count(),
+    )
+    settings = PARAMETERS | {
+        "objective": "binary:logistic" if target.kind == "chance" else "count:poisson",
+        "min_child_weight": LEAST_IN_LEAF * target.variance(target.inverse(margin)).mean(),
+        "seed": seed,
+        "device": device.name,
+        "nthread": thread_count(),
+    }
+    return xgboost.train(settings, data, ROUNDS), _coming_level(levels, ages)
+
+
+def _level(base: Array, outcome: Array, target: Target) -> float:
+    """The shift that makes the total right, by Newton's method, and near 0 on few cases."""
+    level = 0.0
+    for _ in range(8):
+        expected = target.inverse(base + level)
+        slope = target.variance(expected)
+        level += np.clip(((outcome - expected).sum() - 4 * level) / (slope.sum() + 4), -1, 1)
+    return level
+
+
+def _coming_level(levels: Array, ages: Array) -> float:
+    """The latest levels, and how this time of the year stood out a year ago."""
+    level = np.average(levels, weights=decay_weight(ages - ages[0], 60))
+    if (then := np.abs(ages - YEAR) <= STEP_DAYS).any():
+        usual = levels[np.abs(ages - YEAR) <= YEAR / 2].mean()
+        level += TRUST_IN_SEASON * (levels[then].mean() - usual)
+    return float(level)
+
+
+def _described(
+    boosters: list[xgboost.Booster], targets: list[Target], formulas: Formulas
+) -> Ensemble:
+    members = [Member(booster, 1 / len(boosters)) for booster in boosters]
+    if not members:
+        why = "the shop is too young or too small to train a model"
+        return Ensemble(SIMPLE_METHOD, note=f"Customers are scored by {SIMPLE_METHOD}: {why}.")
+    plain = [each for each in targets if each not in dict(formulas.corrected)]
+    which = ", ".join(f"{kind} in {days} days" for kind, days in plain)
+    note = f"Customers: too little history for a model of {which}, so {SIMPLE_METHOD} stands alone."
+    return Ensemble(f"{SIMPLE_METHOD}, corrected by XGBoost", members, note * bool(plain))

@@ -1,0 +1,1 @@
+"""The two-stage ranker behind `recommend`, `discover` and `lists`: candidates, then XGBoost."""

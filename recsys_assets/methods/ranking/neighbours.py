@@ -1,0 +1,60 @@
+"""Which items go with which, in three senses, from a sample of the users."""
+
+import numpy as np
+from scipy import linalg
+from scipy.sparse import csr_array, eye_array
+
+from recsys_assets.compute import sparse
+from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.compute.segments import rows_of
+from recsys_assets.methods.purchases.pairs import decay_weight
+from recsys_assets.methods.ranking.histories import Histories
+
+KINDS = ("together", "similar", "taste")
+NEIGHBOURS = 48
+MOST_PER_VISIT, MOST_PER_USER = 30, 60  # or a wholesale account would cost its size squared
+VISIT_DAYS = 365
+# EASE on more items than these found no more, and its cost grows with their cube.
+EASE_ITEMS, EASE_NEIGHBOURS, EASE_RIDGE = 1000, 64, 200
+SIMILAR_HALF_LIFE, TASTE_HALF_LIFE = 180, 60
+
+
+def co_purchases(sample: Histories, listable: Array, best_sellers: Array) -> Columns:
+    """Each item's nearest neighbours: by shared visits (`together`), by shared buyers (`similar`),
+    and by what it says about a buyer that their other items do not (`taste`)."""
+    pairs, items = sample.pairs, len(listable)
+    lines = rows_of(pairs.lines, pairs.lines["age"] < VISIT_DAYS)
+    visits = sparse.matrix(
+        lines["visit"],
+        lines["item"],
+        decay_weight(lines["age"], 180),
+        (len(sample.visits["age"]), items),
+    )
+    buyers = sample.latest(items, SIMILAR_HALF_LIFE)
+    return sparse.side_by_side(
+        "item",
+        "other_item",
+        together=_cosines(sparse.prune(visits, most=MOST_PER_VISIT), listable),
+        similar=_cosines(sparse.prune(buyers, least=0.02, most=MOST_PER_USER), listable),
+        taste=_ease(sample.latest(items, TASTE_HALF_LIFE), np.sort(best_sellers[:EASE_ITEMS])),
+    )
+
+
+def _cosines(baskets: csr_array, listable: Array) -> csr_array:
+    """Shrunk where the items have few purchases."""
+    norm = np.sqrt(np.bincount(baskets.indices, baskets.data**2, len(listable)) + 3)
+    baskets.data /= norm[baskets.indices]
+    itself = eye_array(len(listable), format="csr")
+    return sparse.best_of_product(baskets.T.tocsr(), baskets, NEIGHBOURS, listable, itself)
+
+
+def _ease(bought: csr_array, item: Array) -> csr_array:
+    """Steck's EASE among these items: a ridge regression of each on the others, in closed form."""
+    shape, among = (bought.shape[1], bought.shape[1]), bought[:, item]
+    if len(item) < 2:
+        return csr_array(shape, dtype=np.float32)
+    gram = (among.T @ among).toarray() + EASE_RIDGE * np.eye(len(item), dtype=np.float32)
+    inverse = linalg.inv(gram, check_finite=False)
+    weights = np.maximum(-inverse / np.diag(inverse), 0)  # which also clears the diagonal
+    best = sparse.prune(csr_array(weights), most=EASE_NEIGHBOURS)
+    return sparse.matrix(item[sparse.row_numbers(best)], item[best.indices], best.data, shape)

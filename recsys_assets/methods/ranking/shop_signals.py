@@ -1,0 +1,128 @@
+"""The shop as of a day, arranged for looking things up."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from recsys_assets.compute import sparse
+from recsys_assets.compute.device import Device
+from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.facts import Facts
+from recsys_assets.methods.ranking import neighbours, signals
+from recsys_assets.methods.ranking.catalogue import Catalogue, CatalogueItems
+from recsys_assets.methods.ranking.past import Past
+from recsys_assets.methods.trending import sales as weekly
+from recsys_assets.methods.trending import scores as trending
+
+MOST_SEGMENTS = 128
+NEW_DAYS = 14
+
+
+@dataclass
+class ShopSignals:
+    signals: Columns
+    co_purchases: Columns
+    segment_sales: Columns
+    quotient: Columns
+    catalogue: Catalogue
+    decay: trending.Decay
+    users: int  # in the whole shop
+
+    @classmethod
+    def of(
+        cls,
+        item_signals: Columns,
+        co_purchases: Columns,
+        segment_sales: Columns,
+        quotient: Columns,
+        items: CatalogueItems,
+        facts: Facts,
+        *,
+        decay: trending.Decay,
+    ) -> "ShopSignals":
+        """From the stored tables."""
+        by_item = {name: values for name, values in item_signals.items() if name != "item"}
+        return cls(
+            by_item, co_purchases, segment_sales, quotient, Catalogue.of(items), decay, facts.users
+        )
+
+    @classmethod
+    def as_of(cls, past: Past, decay: trending.Decay) -> "ShopSignals":
+        """What the stored tables would have held on the sample's day."""
+        by_item, co_purchases, segment_sales = signal_tables(past, Device())
+        selling = np.flatnonzero(by_item["item_sales_7"])
+        sold = past.sales.weekly("purchases", past.sample.day, decay.weeks, selling)
+        week, column = np.nonzero(sold)
+        by_week = {"week": week, "item": selling[column], "purchases": sold[week, column]}
+        frame = weekly.quotient(pd.DataFrame(by_week))
+        quotient = {name: frame[name].to_numpy() for name in frame}
+        return cls(
+            by_item, co_purchases, segment_sales, quotient, past.catalogue, decay, past.users
+        )
+
+    @property
+    def items(self) -> int:
+        return len(self.catalogue)
+
+    @cached_property
+    def best_sellers(self) -> Array:
+        ranking = signals.best_sellers(self.signals)
+        return ranking[self.catalogue.listable[ranking]]
+
+    @cached_property
+    def trending_items(self) -> Array:
+        purchases = self.signals["item_sales_ever"]
+        sold = pd.DataFrame({"item": np.arange(self.items), "purchases": purchases})
+        ranking = weekly.rank_items(pd.DataFrame(self.quotient), sold)["item"].to_numpy()
+        return ranking[purchases[ranking] > 0]
+
+    @cached_property
+    def quotients(self) -> trending.Quotients:
+        return trending.dense_quotients(self.quotient, self.items, self.decay.weeks)
+
+    @cached_property
+    def weekly_sales(self) -> Array:
+        """What each item sells in a week now. One launched days ago is judged by those days."""
+        sold, days = self.signals, np.nan_to_num(self.signals["item_days_on_sale"]) + 2
+        rates = [sold[f"item_sales_{span}"] / np.minimum(span, days) for span in (3, 7, 28)]
+        return 7 * np.mean(rates, axis=0)
+
+    @cached_property
+    def momentum(self) -> Array:
+        """Above 1 for an item that sells better than over the last quarter."""
+        return np.sqrt((self.weekly_sales + 0.1) / (self.signals["item_sales_91"] / 13 + 0.5))
+
+    @cached_property
+    def is_new(self) -> Array:
+        return self.signals["item_days_on_sale"] < NEW_DAYS
+
+    @cached_property
+    def neighbours(self) -> dict[str, csr_array]:
+        pairs, shape = self.co_purchases, (self.items, self.items)
+        return {
+            name: sparse.prune(
+                sparse.matrix(pairs["item"], pairs["other_item"], pairs[name], shape)
+            )
+            for name in neighbours.KINDS
+        }
+
+    @cached_property
+    def named_by(self) -> csr_array:
+        """Items by the items that have them as neighbours, which favours the less known."""
+        return (self.neighbours["together"] + self.neighbours["similar"]).T.tocsr()
+
+    @cached_property
+    def by_segment(self) -> csr_array:
+        rows, shape = self.segment_sales, (MOST_SEGMENTS, self.items)
+        return sparse.matrix(rows["segment"], rows["item"], rows["purchases"], shape)
+
+
+def signal_tables(past: Past, device: Device) -> tuple[Columns, Columns, Columns]:
+    """The items' signals, their neighbours, and the segments' sales."""
+    sample, catalogue = past.sample, past.catalogue
+    by_item = signals.item_signals(past.sales, sample, catalogue)
+    near = neighbours.co_purchases(sample, catalogue.listable, signals.best_sellers(by_item))
+    return by_item, near, signals.segment_sales(sample, device)

@@ -1,0 +1,150 @@
+"""Trains the ranker on past weeks, each seen as of the day before it, and validates it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from recsys_assets.compute import segments, sparse
+from recsys_assets.compute.device import Device
+from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.compute.segments import rows_of
+from recsys_assets.compute.threads import thread_stream
+from recsys_assets.methods.lists.rules import Rules
+from recsys_assets.methods.metrics import LIST_LENGTH, Truth, average_precision
+from recsys_assets.methods.models.ensemble import Ensemble, Member
+from recsys_assets.methods.models.training import Batch, TrainingSet
+from recsys_assets.methods.ranking import simple
+from recsys_assets.methods.ranking.candidates import Sources
+from recsys_assets.methods.ranking.features import features
+from recsys_assets.methods.ranking.histories import Histories
+from recsys_assets.methods.ranking.interests import Interests
+from recsys_assets.methods.ranking.past import Past
+from recsys_assets.methods.ranking.shop_signals import ShopSignals
+from recsys_assets.methods.trending.scores import Decay
+
+MOST_WEEKS, ENOUGH_ROWS, ENOUGH_HITS = 100, 2_500_000, 150_000
+LEAST_WEEKS, LEAST_HITS, WARM_UP_DAYS = 3, 300, 14
+VALIDATION_SHARE = 0.2
+DOWNSAMPLING = 4  # one in so many unbought candidates is trained on
+ROUNDS, PATIENCE, DEPTH = 160, 20, 5
+PARAMETERS = {
+    "eta": 0.08,
+    "min_child_weight": 30,
+    "colsample_bytree": 0.5,
+    "lambda": 20,
+}
+
+
+@dataclass
+class TrainingWeek:
+    """The candidates of the week's buyers who bought any of them. Others show no ranking."""
+
+    rows: Columns  # user, item, label, weight
+    matrix: Array
+    names: list[str]
+    truth: Truth
+    simple_scores: dict[str, Array]  # average precision, by method and buyer
+
+
+@dataclass
+class RankerTraining:
+    past: Past
+    decay: Decay
+    new_only: bool
+    seed: int
+    device: Device
+
+    @property
+    def rules(self) -> Rules:
+        return Rules.without_limits(LIST_LENGTH, self.past.catalogue.listable)
+
+    def fit(self) -> Ensemble:
+        weeks, methods = self.past_weeks(), simple.simple_methods(self.new_only)
+        what = "Lists of new items" if self.new_only else "Lists"
+        hits = sum(int(week.rows["label"].sum()) for week in weeks)
+        if len(weeks) < LEAST_WEEKS or hits < LEAST_HITS:
+            why = f"{len(weeks)} weeks with {hits} foreseeable purchases are too few for a ranker"
+            return Ensemble(methods[0], note=f"{what} use '{methods[0]}': {why}.")
+        recent = weeks[: max(round(len(weeks) * VALIDATION_SHARE), 1)]
+        data, weight = self.training_set(weeks)
+        depth = DEPTH - self.new_only  # first purchases are mostly chance
+        fit = partial(data.fit, PARAMETERS | {"max_depth": depth, "seed": self.seed}, weight=weight)
+        trial, _ = fit(ROUNDS, held_out=data.group < len(recent), patience=PATIENCE)
+
+        score = _mean([self.validate(Ensemble("", [Member(trial)]), week) for week in recent])
+        others = {m: _mean([week.simple_scores[m] for week in recent]) for m in methods}
+        baseline = max(others, key=others.__getitem__)
+        result = f"MAP@12 {score:.4f} against {others[baseline]:.4f} for '{baseline}'"
+        result += f" on {len(recent)} held-out week(s)"
+        if score <= others[baseline]:
+            return Ensemble(
+                baseline,
+                note=f"{what} use '{baseline}', since the ranker did not beat it: {result}.",
+            )
+        final, _ = fit(trial.num_boosted_rounds())  # the latest weeks are the most telling
+        return Ensemble(
+            "ranker", [Member(final, 1, score)], f"{what}: the ranker reached {result}."
+        )
+
+    def training_set(self, weeks: list[TrainingWeek]) -> tuple[TrainingSet, Array]:
+        """The downsampled rows, grouped by week, and their weights."""
+        rng, batches, weights = np.random.default_rng(self.seed), [], []
+        for number, week in enumerate(weeks):
+            kept = (week.rows["label"] > 0) | (rng.random(len(week.matrix)) * DOWNSAMPLING < 1)
+            group, downsampling = np.full(kept.sum(), number), np.full(kept.sum(), DOWNSAMPLING)
+            batches.append(Batch(week.matrix[kept], week.rows["label"][kept], group, downsampling))
+            weights.append(week.rows["weight"][kept])
+        weight = np.concatenate(weights)
+        return TrainingSet(batches, weeks[0].names, self.device), weight / weight.mean()
+
+    def past_weeks(self) -> list[TrainingWeek]:
+        """From the latest back, until there is enough to learn from."""
+        first_day = self.past.sample.lines["day"].min(initial=self.past.sample.day)
+        days = range(self.past.sample.day - 7, first_day + WARM_UP_DAYS - 2, -7)[:MOST_WEEKS]
+        weeks: list[TrainingWeek] = []
+        for week in thread_stream(self.week_after, days):
+            weeks += [week] if len(week.matrix) else []
+            rows = sum(len(week.matrix) for week in weeks)
+            hits = sum(week.rows["label"].sum() for week in weeks)
+            if len(weeks) > LEAST_WEEKS and (rows >= ENOUGH_ROWS or hits >= ENOUGH_HITS):
+                break
+        return weeks
+
+    def week_after(self, day: int) -> TrainingWeek:
+        lines, new_only = self.past.sample.lines, self.new_only
+        past = self.past.until(day)
+        shop = ShopSignals.as_of(past, self.decay)
+        coming = rows_of(lines, (lines["day"] > day) & (lines["day"] <= day + 7))
+        buyer, local = np.unique(coming["user"], return_inverse=True)
+        buyers = Histories.of(
+            rows_of(past.sample.users, buyer) | {"user": buyer}, past.sample.lines, day
+        )
+        truth, users = Truth.of(local, coming["item"], len(buyer)), Interests(buyers, shop)
+        if new_only:
+            truth = truth.only(sparse.values_at(users.bought, truth.user, truth.item) == 0)
+
+        rows = Sources(shop, new_only).candidates(users)
+        scores = {}
+        for method in simple.simple_methods(new_only):
+            scored = simple.simple_scores(method, users, rows)
+            lists = simple.fill_up(scored, users, self.rules, new_only, method)
+            scores[method] = average_precision(lists, truth)
+        label = truth.holds(rows["user"], rows["item"]).astype(np.float32)
+        has_hit = segments.total(label, buyers.starts(rows["user"])) > 0
+        rows = rows_of(rows | {"label": label}, has_hit[rows["user"]])
+        # A large basket's hits each add less to the user's average precision.
+        weight = segments.ratio(1, np.sqrt(np.minimum(truth.sizes, LIST_LENGTH)))
+        rows["weight"] = weight[rows["user"]]
+        inputs = features(users, rows, new_only)
+        return TrainingWeek(rows, inputs.matrix(inputs.names), inputs.names, truth, scores)
+
+    def validate(self, model: Ensemble, week: TrainingWeek) -> Array:
+        scored = week.rows | {"score": model.predict_matrix(week.matrix)}
+        return average_precision(
+            self.rules.lists(np.arange(len(week.truth.sizes)), scored), week.truth
+        )
+
+
+def _mean(parts: list[Array]) -> float:
+    return float(np.nanmean(np.concatenate(parts)))

@@ -1,1 +1,0 @@
-"""Lists in two steps: candidates from several sources, then an XGBoost ranker."""
