@@ -11,6 +11,8 @@ from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns, kernel
 
 STEPS_PER_CHUNK = 4_000_000
+LAST_COLUMN = 2**31 - 1
+TINY, LEAST = 1e-36, 1e-28  # the first keeps a sum from being 0, and the second from counting
 Parts = tuple[Array, Array, Array]  # the values, their columns, and where each row starts
 
 
@@ -36,15 +38,17 @@ def best_of_product(
     weights: Array,
     barred: csr_array | None = None,
 ) -> csr_array:
-    """The `most` largest positive cells in each row of `left @ right`, with each column times its
-    weight, and without the cells that `barred` has. Ties go to the earlier column."""
+    """Of matrices with no negative cell: the `most` largest cells in each row of `left @ right`,
+    each times its column's weight, without those that `barred` has. Ties go to the first column."""
     shape = (left.shape[0], right.shape[1])
     barred = csr_array(shape) if barred is None else barred
-    limits = np.broadcast_to(most, shape[0]).astype(np.int32)
-    cells = _best(_parts(left), _parts(right), _parts(barred), segments.floats(weights), limits)
-    best = csr_array(cells, shape)
-    best.sort_indices()
-    return best
+    places = segments.starts_from_sizes(np.broadcast_to(most, shape[0]))
+    keys = _best(_parts(left), _parts(right), _parts(barred), segments.floats(weights), places)
+    values, columns = (
+        (keys >> 32).astype(np.int32).view(np.float32),
+        LAST_COLUMN - keys.astype(np.int32),
+    )
+    return prune(csr_array((values, columns * (keys > 0), places.astype(np.int32)), shape))
 
 
 def product_at(left: csr_array, right: csr_array, rows: Array, columns: Array) -> Array:
@@ -94,54 +98,51 @@ def side_by_side(row_name: str, column_name: str, **matrices: csr_array) -> Colu
 
 
 def _parts(cells: csr_array) -> Parts:
-    """Always the same types, so that each kernel compiles once."""
+    """Always the same types, so that each kernel compiles once. Unsigned indices spare it a check."""
     return (
         np.require(cells.data, np.float32, ["C", "W"]),
-        np.require(cells.indices, np.int32, ["C", "W"]),
-        cells.indptr.astype(np.int64),
+        np.require(cells.indices, np.int32, ["C", "W"]).view(np.uint32),
+        cells.indptr.astype(np.uint32),
     )
 
 
 @kernel
-def _best(left: Parts, right: Parts, barred: Parts, weights: Array, most: Array) -> Parts:
-    rows = len(left[2]) - 1
-    sums, seen_in = np.zeros(len(weights), np.float32), np.full(len(weights), -1, np.int32)
-    touched = np.empty(len(weights), np.int32)
-    values, columns = np.empty(most.sum() + 1, np.float32), np.empty(most.sum() + 1, np.int32)
-    starts = np.zeros(rows + 1, np.int32)
-    for row in range(rows):
-        count, starts[row + 1] = 0, starts[row]
-        if most[row] == 0:
+def _best(left: Parts, right: Parts, barred: Parts, weights: Array, places: Array) -> Array:
+    """Fills each row's places with keys, or leaves them 0. A key is a cell's bits followed by its
+    column's complement, so that one comparison goes by value and breaks ties."""
+    values, columns, starts = right
+    sums, touched = np.zeros(len(weights), np.float32), np.empty(len(weights) + 1, np.uint32)
+    keys = np.zeros(places[-1], np.int64)
+    for row in range(len(places) - 1):
+        count, heap = 0, keys[places[row] : places[row + 1]]  # its smallest key is first
+        if not len(heap):
             continue
-        for cell in range(barred[2][row], barred[2][row + 1]):
-            seen_in[barred[1][cell]] = row  # so it never joins the touched
         for cell in range(left[2][row], left[2][row + 1]):
             middle, factor = left[1][cell], left[0][cell]
-            for other in range(right[2][middle], right[2][middle + 1]):
-                column = right[1][other]
-                if seen_in[column] != row:
-                    seen_in[column], sums[column], touched[count] = row, 0, column
-                    count += 1
-                sums[column] += factor * right[0][other]
-        begin = end = starts[row]
+            for other in range(starts[middle], starts[middle + 1]):
+                column = touched[count] = columns[other]
+                count += sums[column] == 0  # a branch here would be a coin toss
+                sums[column] += factor * values[other] + np.float32(TINY)
+        for cell in range(barred[2][row], barred[2][row + 1]):
+            sums[barred[1][cell]] = 0
         for column in touched[:count]:
-            value, place = sums[column] * weights[column], end
-            if value <= 0:
-                continue
-            while place > begin and (
-                values[place - 1] < value
-                or (values[place - 1] == value and columns[place - 1] > column)
-            ):
-                values[place], columns[place] = values[place - 1], columns[place - 1]
-                place -= 1
-            values[place], columns[place] = value, column
-            end = min(end + 1, begin + most[row])
-        starts[row + 1] = end
-    return values[: starts[rows]].copy(), columns[: starts[rows]].copy(), starts
+            value, sums[column] = sums[column] * weights[column], 0
+            key = np.int64(np.float32(value).view(np.int32)) << 32 | (LAST_COLUMN - column)
+            if value > LEAST and key > heap[0]:
+                place = 0
+                while 2 * place + 1 < len(heap):
+                    child = 2 * place + 1
+                    child += heap[min(child + 1, len(heap) - 1)] < heap[child]
+                    if heap[child] > key:
+                        break
+                    heap[place], place = heap[child], child
+                heap[place] = key
+    return keys
 
 
 @kernel
 def _product_at(left: Parts, right: Parts, width: int, starts: Array, columns: Array) -> Array:
+    values, right_columns, right_starts = right
     sums, result = np.zeros(width, np.float32), np.empty(len(columns), np.float32)
     for row in range(len(starts) - 1):
         if starts[row] == starts[row + 1]:
@@ -150,8 +151,8 @@ def _product_at(left: Parts, right: Parts, width: int, starts: Array, columns: A
             sums[columns[wanted]] = 0
         for cell in range(left[2][row], left[2][row + 1]):
             middle, factor = left[1][cell], left[0][cell]
-            for other in range(right[2][middle], right[2][middle + 1]):
-                sums[right[1][other]] += factor * right[0][other]
+            for other in range(right_starts[middle], right_starts[middle + 1]):
+                sums[right_columns[other]] += factor * values[other]
         for wanted in range(starts[row], starts[row + 1]):
             result[wanted] = sums[columns[wanted]]
     return result

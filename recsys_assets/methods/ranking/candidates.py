@@ -15,8 +15,8 @@ from recsys_assets.methods.ranking.shop_signals import ShopSignals
 
 
 class Quota(NamedTuple):
-    """The most candidates from a source. A large shop could not score as many for everyone, and
-    most of its users are dormant and seldom come back."""
+    """The most candidates from a source. The last two are for a large shop, most of whose users
+    are dormant and seldom come back."""
 
     in_small_shop: int
     active: int
@@ -42,7 +42,8 @@ NEVER_BOUGHT = {
     "best_sellers": Quota(36, 12, 10),
     "of_segment": Quota(4, 4, 2),
 }
-SMALL_SHOP_USERS, DORMANT_DAYS = 100_000, 180
+DORMANT_DAYS = 180
+SPARE, LARGE_SHOP_SPARE = 256, 32  # best sellers, for users who have bought the first
 PER_GROUP = 16  # the items by which a product, a category or a word is represented
 REASONS = {
     "own": Reason.BOUGHT,
@@ -67,7 +68,7 @@ class Sources:
         quotas, proposed = NEVER_BOUGHT if self.new_only else ANY_ITEM, []
         for place, (source, quota) in enumerate(quotas.items()):
             most = np.where(users.histories.days_away <= DORMANT_DAYS, quota.active, quota.dormant)
-            if self.shop.users <= SMALL_SHOP_USERS:
+            if not self.shop.is_large:
                 most[:] = quota.in_small_shop
             proposed.append(cells := self._best(source, users, most))
             cells.data[:] = len(quotas) - place  # so that the first source has the largest
@@ -145,11 +146,10 @@ class Sources:
 
     @cached_property
     def _by_sales(self) -> csr_array:
-        """With some to spare, for users who have bought the first."""
         ranking, tried = self.shop.best_sellers, self.shop.signals["item_first_buys"]
         if self.new_only:
             ranking = ranking[np.argsort(-tried[ranking], kind="stable")]
-        item = ranking[self._shown[ranking]][: 16 * PER_GROUP]
+        item = ranking[self._shown[ranking]][: LARGE_SHOP_SPARE if self.shop.is_large else SPARE]
         places = np.arange(len(item), 0, -1)
         return sparse.matrix(np.zeros(len(item)), item, places, (1, self.shop.items))
 

@@ -13,7 +13,7 @@ from recsys_assets.methods.ranking.histories import Histories
 from recsys_assets.methods.ranking.neighbours import TASTE_HALF_LIFE
 from recsys_assets.methods.ranking.shop_signals import ShopSignals
 
-SEEDS, SEED_HALF_LIFE = 48, 120
+SEEDS, SEEDS_IN_LARGE_SHOP, SEED_HALF_LIFE = 48, 12, 120
 
 
 @dataclass
@@ -32,11 +32,14 @@ class Interests:
         """Their latest and most frequent items."""
         pairs = self.histories.pairs
         recent = decay_weight(pairs.last("age"), SEED_HALF_LIFE) * np.sqrt(pairs.count)
-        return sparse.prune(self.histories.by_item(recent, self.shop.items), most=SEEDS)
+        most = SEEDS_IN_LARGE_SHOP if self.shop.is_large else SEEDS
+        return sparse.prune(self.histories.by_item(recent, self.shop.items), most=most)
 
     @cached_property
     def last_visits(self) -> csr_array:
-        return sparse.prune(self.histories.latest(self.shop.items, 4), least=1e-3, most=SEEDS)
+        return sparse.prune(
+            self.histories.latest(self.shop.items, 4), least=1e-3, most=SEEDS_IN_LARGE_SHOP
+        )
 
     @cached_property
     def families(self) -> csr_array:

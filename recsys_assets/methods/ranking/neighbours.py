@@ -13,7 +13,7 @@ from recsys_assets.methods.ranking.histories import Histories
 KINDS = ("together", "similar", "taste")
 NEIGHBOURS = 48
 MOST_PER_VISIT, MOST_PER_USER = 30, 60  # or a wholesale account would cost its size squared
-VISIT_DAYS = 365
+VISIT_DAYS, MOST_CELLS = 365, 800_000
 # EASE on more items than these found no more, and its cost grows with their cube.
 EASE_ITEMS, EASE_NEIGHBOURS, EASE_RIDGE = 1000, 64, 200
 SIMILAR_HALF_LIFE, TASTE_HALF_LIFE = 180, 60
@@ -35,13 +35,17 @@ def co_purchases(sample: Histories, listable: Array, best_sellers: Array) -> Col
         "item",
         "other_item",
         together=_cosines(sparse.prune(visits, most=MOST_PER_VISIT), listable),
-        similar=_cosines(sparse.prune(buyers, least=0.02, most=MOST_PER_USER), listable),
+        similar=_cosines(sparse.prune(buyers, most=MOST_PER_USER), listable),
         taste=_ease(sample.latest(items, TASTE_HALF_LIFE), np.sort(best_sellers[:EASE_ITEMS])),
     )
 
 
 def _cosines(baskets: csr_array, listable: Array) -> csr_array:
     """Shrunk where the items have few purchases."""
+    if baskets.nnz > MOST_CELLS:  # then the latest are enough
+        baskets = sparse.prune(
+            baskets, least=np.quantile(baskets.data, 1 - MOST_CELLS / baskets.nnz)
+        )
     norm = np.sqrt(np.bincount(baskets.indices, baskets.data**2, len(listable)) + 3)
     baskets.data /= norm[baskets.indices]
     itself = eye_array(len(listable), format="csr")

@@ -19,6 +19,7 @@ from recsys_assets.methods.trending import scores as trending
 
 MOST_SEGMENTS = 128
 NEW_DAYS = 14
+LARGE_SHOP_USERS = 100_000
 
 
 @dataclass
@@ -66,6 +67,11 @@ class ShopSignals:
     @property
     def items(self) -> int:
         return len(self.catalogue)
+
+    @property
+    def is_large(self) -> bool:
+        """Then scoring everyone takes most of the time, and each user gets less of it."""
+        return self.users > LARGE_SHOP_USERS
 
     @cached_property
     def best_sellers(self) -> Array:

@@ -12,7 +12,6 @@ from recsys_assets.compute.device import Device, to_arrow
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import ratio, rows_of
 from recsys_assets.methods.models.glossary import described
-from recsys_assets.methods.purchases.pairs import decay_weight
 from recsys_assets.methods.purchases.sales_history import SalesHistory
 from recsys_assets.methods.ranking.catalogue import Catalogue
 from recsys_assets.methods.ranking.histories import Histories
@@ -27,7 +26,7 @@ def best_sellers(signals: Columns) -> Array:
 
 
 def item_signals(sales: SalesHistory, sample: Histories, catalogue: Catalogue) -> Columns:
-    signals = _sales(sales, sample.day, catalogue) | _repeats(sample, sales.items, catalogue)
+    signals = _sales(sales, sample.day, catalogue) | _repeats(sample, sales, catalogue)
     return {name: segments.floats(values) for name, values in signals.items()}
 
 
@@ -76,8 +75,8 @@ def _sales(sales: SalesHistory, day: int, catalogue: Catalogue) -> Columns:
     "item_buyer_age": "the usual age of its buyers",
     "item_first_buys": "its share of what customers try for the first time",
 })  # fmt: skip
-def _repeats(sample: Histories, items: int, catalogue: Catalogue) -> Columns:
-    pairs, lines = sample.pairs, sample.pairs.lines
+def _repeats(sample: Histories, sales: SalesHistory, catalogue: Catalogue) -> Columns:
+    pairs, lines, items = sample.pairs, sample.pairs.lines, sales.items
     gap = pairs.since_previous("day")
     age = sample.users["age"][lines["user"]]
 
@@ -91,13 +90,14 @@ def _repeats(sample: Histories, items: int, catalogue: Catalogue) -> Columns:
         return prior
 
     item, to_next = lines["item"].astype(np.intp), np.roll(gap, -1)
+    sold = sum(sales.last_days("purchases", sample.day, days) / days for days in (3, 7, 14, 28))
+    tried = sold * np.nan_to_num(mean(~pairs.is_repeat, lines["age"] < 28, 3), nan=1)
     return {
         "item_repeat_rate": mean(pairs.is_repeat, np.ones(len(item), bool), 10),
         "item_again_in_14_days": mean(to_next <= 14, lines["age"] >= 14, 20),
         "item_usual_gap": mean(np.log1p(gap), pairs.is_repeat, 3),
         "item_buyer_age": mean(age, ~np.isnan(age), 3),
-        "item_first_buys": np.bincount(pairs.item, decay_weight(pairs.first("age"), 7), items)
-        / max(decay_weight(pairs.first("age"), 7).sum(), 1),
+        "item_first_buys": ratio(tried, tried.sum(), 0),
     }
 
 

@@ -24,6 +24,7 @@ from recsys_assets.methods.ranking.shop_signals import ShopSignals
 from recsys_assets.methods.trending.scores import Decay
 
 MOST_WEEKS, ENOUGH_ROWS, ENOUGH_HITS = 100, 2_500_000, 150_000
+MOST_LINES = 48_000_000  # each week goes through the whole sample
 LEAST_WEEKS, LEAST_HITS, WARM_UP_DAYS = 3, 300, 14
 VALIDATION_SHARE = 0.2
 DOWNSAMPLING = 4  # one in so many unbought candidates is trained on
@@ -101,7 +102,8 @@ class RankerTraining:
     def past_weeks(self) -> list[TrainingWeek]:
         """From the latest back, until there is enough to learn from."""
         first_day = self.past.sample.lines["day"].min(initial=self.past.sample.day)
-        days = range(self.past.sample.day - 7, first_day + WARM_UP_DAYS - 2, -7)[:MOST_WEEKS]
+        most = min(MOST_WEEKS, MOST_LINES // max(len(self.past.sample.lines["day"]), 1))
+        days = range(self.past.sample.day - 7, first_day + WARM_UP_DAYS - 2, -7)[:most]
         weeks: list[TrainingWeek] = []
         for week in thread_stream(self.week_after, days):
             weeks += [week] if len(week.matrix) else []

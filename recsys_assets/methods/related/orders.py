@@ -12,7 +12,7 @@ from recsys_assets.compute.segments import rows_of
 from recsys_assets.facts import GUEST
 from recsys_assets.storage.lazy import LazyTable
 
-MOST_LINES, MOST_DAYS = 4_000_000, 730
+MOST_LINES, MOST_DAYS = 3_000_000, 730
 MOST_PER_ORDER = 200  # or a wholesale order would cost its size squared
 
 

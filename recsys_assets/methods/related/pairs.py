@@ -94,7 +94,7 @@ class Evidence:
         own |= {
             "share_of_orders": own["shared_weight"] / (signals["weight"][item] + 0.3),
             "share_of_others_orders": own["shared_weight"] / (signals["weight"][other] + 0.3),
-            "share_of_buyers": own["shared_buyers"] / (self._buyers.sum(axis=0)[item] + 1),
+            "share_of_buyers": own["shared_buyers"] / (signals["buyers"][item] + 1),
             "launches_apart": np.abs(
                 signals["days_on_sale"][item] - signals["days_on_sale"][other]
             ),
@@ -111,7 +111,7 @@ class Evidence:
 
     @cached_property
     @described({
-        "{first,other}_{orders,weight}": "the {0} item's orders (by {1})",
+        "{first,other}_{orders,weight,buyers}": "the {0} item's orders (by {1})",
         "{first,other}_order_size": "size of the {0} item's orders",
         "{first,other}_trend": "the {0} item's sales against the usual",
         "other_sales_share": "the other item's share of the latest sales",
@@ -127,6 +127,7 @@ class Evidence:
         usual = sold[182] / np.minimum(np.nan_to_num(first) + 28, 182)
         return {
             "orders": orders,
+            "buyers": self._buyers.sum(axis=0),
             "weight": np.bincount(item, self.weight, self.items),
             "order_size": ratio(np.bincount(item, np.log(self.lines["size"]), self.items), orders),
             "trend": (lately + 0.02) / (usual + 0.02),

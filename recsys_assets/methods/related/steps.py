@@ -9,6 +9,7 @@ from recsys_assets.compute import segments
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import rows_of
+from recsys_assets.compute.threads import thread_map
 from recsys_assets.facts import Facts
 from recsys_assets.methods.models.ensemble import MODEL_COLUMNS
 from recsys_assets.methods.purchases.sales_history import SalesHistory
@@ -35,7 +36,7 @@ RELATED_ITEMS = Table(
     ("other_item", "score", "shared_orders"),
 )
 KEPT = 40  # for each item, so that the business rules have some to spare
-ITEMS_PER_BATCH = 30_000
+ITEMS_PER_BATCH = 10_000
 
 
 @step(RELATED_SCORES, RELATED_MODEL, needs_dates=True)
@@ -62,9 +63,9 @@ def related_scores(
         best = segments.largest(pairs["score"], segments.run_starts(pairs["item"]), KEPT)
         return pa.table(rows_of(pairs, best & (pairs["score"] > 0)))
 
-    wanted = np.flatnonzero(evidence.listable)
+    wanted = np.flatnonzero(evidence.listable & (evidence.signals["orders"] > 0))
     batches = np.array_split(wanted, len(wanted) // ITEMS_PER_BATCH + 1)
-    return pa.concat_tables(map(best_pairs, batches)), model.to_table(RELATED_MODEL)
+    return pa.concat_tables(thread_map(best_pairs, batches)), model.to_table(RELATED_MODEL)
 
 
 @step(RELATED_ITEMS, needs_dates=True)
