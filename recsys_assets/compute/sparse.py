@@ -98,7 +98,7 @@ def side_by_side(row_name: str, column_name: str, **matrices: csr_array) -> Colu
 
 
 def _parts(cells: csr_array) -> Parts:
-    """Always the same types, so that each kernel compiles once. Unsigned indices spare it a check."""
+    """Always the same types, so that each kernel compiles once. Unsigned indices are quicker."""
     return (
         np.require(cells.data, np.float32, ["C", "W"]),
         np.require(cells.indices, np.int32, ["C", "W"]).view(np.uint32),

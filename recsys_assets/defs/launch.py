@@ -90,7 +90,12 @@ class Refresh:
         ]
 
     def _unmet_needs(self) -> dict[str, str]:
-        needs = ((goal, GOALS[goal].needs) for goal in self.goals)
+        """A goal that has files from before still runs, and so removes them."""
+        needs = (
+            (name, goal.needs)
+            for name, goal in GOALS.items()
+            if name in self.goals and not entries_of(self.mount.folder, goal.export.step.writes[0])
+        )
         return {
             goal: need.words
             for goal, need in needs

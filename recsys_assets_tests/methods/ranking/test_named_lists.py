@@ -45,6 +45,9 @@ def test_lists_fill_their_slots_under_their_own_rules_and_train_nothing(rerun, l
         "newsletter_wide.csv",
     }
     assert {len(items) for items in rerun.lists("lists/newsletter.csv").values()} == {4}
+    rerun.configure(LISTS.partition("[lists")[0])
+    rerun.run("lists")
+    assert not any(name.startswith("lists/") for name in rerun.manifest())
 
 
 def test_again_prefers_what_is_due():
