@@ -53,6 +53,7 @@ def load(asset: str, data: str | Path | None = None) -> pd.DataFrame:
 
 def cart(items: Iterable[str | int], data: str | Path | None = None) -> pd.DataFrame:
     """What to add to a cart with these item ids, from a data folder's last run of `recommend`."""
+    items = [items] if isinstance(items, str) else items
     return Carts(Folder(data)).suggestions(list(map(str, items))).to_pandas()
 
 

@@ -16,6 +16,9 @@ from recsys_assets.storage.tables import ITEMS, UNAVAILABLE
 class Carts:
     def __init__(self, folder: Folder) -> None:
         self.stored = StoredTables(folder, RELATED_ITEMS)
+        self.facts = (
+            self.stored.facts
+        )  # which fails if only other goals have run on the latest data
         self.scores = self.stored.open(RELATED_SCORES).arrays()
         self.ids = self.stored.open(ITEMS).read("item_id")["item_id"]
         self.variety: Variety = self.stored.call(Variety.of, ITEMS, ITEM_SIGNALS, UNAVAILABLE)

@@ -125,6 +125,7 @@ def explain_customer(user: UserResults) -> Explanation:
 
 def explain_item(stored: StoredTables, item_id: str) -> Explanation:
     """Its related items, each with the orders that back it."""
+    stored.facts  # noqa: B018 (which fails if only other goals have run on the latest data)
     item = pc.index(stored.open(ITEMS).read("item_id")["item_id"], item_id.strip()).as_py()
     if item < 0:
         raise InputError(f"There is no item '{item_id}'. Give the id as it stands in the exports.")

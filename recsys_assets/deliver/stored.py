@@ -49,7 +49,11 @@ class StoredTables:
 
     @cached_property
     def facts(self) -> Facts:
-        return Facts.from_table(self.open(FACTS).read())
+        try:
+            return Facts.from_table(self.open(FACTS).read())
+        except StaleError as error:
+            why = f"{self.result.name} is from before the last run read raw/. Use `recsys run`."
+            raise StaleError(why) from error
 
     def readable(self, rows: pa.Table) -> pa.Table:
         return readable(rows, self.open(USERS), self.open(ITEMS), self.facts)

@@ -114,3 +114,27 @@ def test_the_files_and_explain(finished):
 def test_auc_by_hand():
     shares = _auc(np.array([0.9, 0.5, 0.5, 0.1, 0.3]), np.array([1, 1, 0, 0, 0], bool))
     assert np.nanmean(shares) == pytest.approx((3 + 2.5) / 6)
+
+
+def test_a_subscribers_orders_follow_their_rhythm():
+    log = log_from({f"u{n:02d}": range(n, 300, 30) for n in range(30)})
+    said = api.customers(log, chance_days=7, value_days=7).set_index("user_id")
+    assert said.loc[["u02", "u25"], "expected_orders"].tolist() == pytest.approx([1, 0], abs=0.2)
+    assert (said["order_probability"] <= said["expected_orders"] + 0.001).all()
+
+
+def test_the_eve_of_a_yearly_season():
+    rng, days = np.random.default_rng(0), {}
+    for user in range(1000):
+        days[f"u{user}"] = [year + rng.integers(50) for year in (0, 364, 728) if rng.random() < 0.8]
+    days |= {f"passer{day}": [day] for day in range(0, 1092)}
+    regulars = api.customers(log_from(days)).query("user_id.str.startswith('u')")
+    assert 800 / 2 < regulars["expected_orders"].sum() < 800 * 2
+    assert (regulars["segment"] == "lost").mean() < 0.05
+
+
+def test_a_daily_buyer_who_stops_is_at_risk_and_missing_prices_are_named():
+    log = log_from({f"u{n}": range(400) for n in range(20)} | {"quiet": range(390)}, {})
+    said = api.customers(log.assign(price=log["price"].where(log.index % 4 > 0)))
+    assert said.query("segment == 'at risk'")["user_id"].tolist() == ["quiet"]
+    assert "25% of purchases without a price" in said.attrs["note"]

@@ -78,14 +78,15 @@ class Snapshot:
         self.relative_value = value / (formulas.order_value or 1)
 
     def base(self, target: Target) -> Array:
-        """Within a week, a chance goes by the rhythm. Beyond it, only if they keep to it well."""
-        bg_nbd, (kind, days) = self.formulas.bg_nbd, target
-        if kind != "chance":
-            worth = self.relative_value if kind == "spend" else 1
-            return self.alive * bg_nbd.orders(self.visits, days) * worth
-        share = 1 if days <= WEEK else np.exp(-4 * self.rhythm.spread**2)
-        by_rhythm, by_rate = self.rhythm.chance(days), bg_nbd.chance(self.visits, days)
-        return self.alive * (share * by_rhythm + (1 - share) * by_rate)
+        """Within a week, a chance goes by the rhythm. All else does as far as they keep to it."""
+        bg_nbd, (kind, days), share = self.formulas.bg_nbd, target, self.rhythm.regularity
+        if kind == "chance":
+            by_rhythm, by_rate = self.rhythm.chance(days), bg_nbd.chance(self.visits, days)
+            share = np.maximum(share, days <= WEEK)
+        else:
+            by_rhythm, by_rate = self.rhythm.orders(days), bg_nbd.orders(self.visits, days)
+        worth = self.relative_value if kind == "spend" else 1
+        return self.alive * (share * by_rhythm + (1 - share) * by_rate) * worth
 
     @described({
         "still_active": "chance that they have not left",

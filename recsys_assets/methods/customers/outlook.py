@@ -19,10 +19,10 @@ from recsys_assets.methods.customers.visits import Visits
 
 STATUSES = ("lapsed", "one order", "due", "not due")
 SEGMENTS = ("at risk", "lost", "new", "loyal")
-# A customer is slipping once away for longer than two weeks and nine in ten of their gaps.
-SLIPPING_DAYS, SLIPPING_GAPS = 14, 0.1
+# A customer is slipping after so many days away, if no more than this share of their gaps is longer.
+SLIPPING = {7: 0.002, 14: 0.1}
 WORTH_WINNING_BACK = 0.25  # the chance of an order within a quarter
-NEW_DAYS = 30
+NEW_DAYS, HARDLY = 30, 0.02
 
 
 def outlook(
@@ -33,6 +33,9 @@ def outlook(
     chances = _in_step({t.days: said[t] for t in said if t.kind == "chance"}, chance_days)
     orders = said[Target("orders", value_days)]
     spend = said.get(Target("spend", value_days), np.full(len(orders), np.nan)) * order_value
+    least = np.max([chances[days] * (days <= value_days) for days in chances], axis=0)
+    raised = np.maximum(segments.ratio(least, orders, 1), 1)  # a chance of an order implies as many
+    orders, spend = orders * raised, spend * raised
     status, segment = _standing(snapshot, chances)
     next_day = visits.day + _wait(snapshot, chances)
     digits = 2 if order_value >= 1 else 4
@@ -61,17 +64,22 @@ def _in_step(chances: dict[int, Array], chance_days: int) -> dict[int, Array]:
 
 
 def _wait(snapshot: Snapshot, chances: dict[int, Array]) -> Array:
-    """By their rhythm, but between the horizons at which the model's chance passes a half."""
+    """By their rhythm, on the right side of a week. NaN if the model expects no order by then."""
     wait = snapshot.rhythm.wait.round()
-    for days, chance in chances.items():
-        wait = np.where(chance >= 0.5, np.minimum(wait, days), np.maximum(wait, days + 1))
-    return wait
+    wait = np.where(chances[WEEK] >= 0.5, np.minimum(wait, WEEK), np.maximum(wait, WEEK + 1))
+    return segments.only((wait > QUARTER) | (chances[QUARTER] >= HARDLY), wait)
 
 
 def _standing(snapshot: Snapshot, chances: dict[int, Array]) -> tuple[Array, Array]:
     """Each user's place in STATUSES and in SEGMENTS."""
     visits, formulas = snapshot.visits, snapshot.formulas
-    is_slipping = (snapshot.rhythm.longer_gaps < SLIPPING_GAPS) & (visits.away > SLIPPING_DAYS)
+    is_slipping = np.any(
+        [
+            (visits.away > days) & (snapshot.rhythm.longer_gaps < share)
+            for days, share in SLIPPING.items()
+        ],
+        axis=0,
+    )
     has_lapsed, has_one = is_slipping & (chances[QUARTER] < 0.5), visits.count == 1
     is_due = chances[WEEK] >= formulas.high_week_chance
     value = visits.spend if formulas.order_value else visits.count

@@ -1,6 +1,7 @@
 """When a customer who stays will order next. Unlike BG/NBD, this knows that many keep a rhythm."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -66,7 +67,17 @@ class Rhythm:
     def chance(self, days: int) -> Array:
         return -np.expm1(self._log_longer(days) - self._log_longer(0))
 
+    def orders(self, days: int) -> Array:
+        """The next one, and one more for each whole gap after it."""
+        gap = np.exp(self.mean + self.spread**2 / 2)
+        return self.chance(days) * (1 + np.maximum((days - self.wait) / gap - 0.5, 0))
+
     @property
+    def regularity(self) -> Array:
+        """Near 1 for a subscriber, and near 0 for someone who orders at random."""
+        return np.exp(-6 * self.spread**2)
+
+    @cached_property
     def wait(self) -> Array:
         """The days after which an order is likelier than not."""
         gap = self.mean - self.spread * ndtri_exp(self._log_longer(0) - np.log(2))

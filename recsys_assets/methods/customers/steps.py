@@ -27,7 +27,7 @@ CUSTOMERS = Table(
         "order_probability": Column(FLOAT, "The chance of an order within `chance_days`."),
         "expected_orders": Column(FLOAT, "Days with an order within `value_days`."),
         "expected_spend": Column(pa.float64(), "Within `value_days`; NaN without prices."),
-        "next_order_day": Column(FLOAT, "By which an order is likelier than not; NaN if lost."),
+        "next_order_day": Column(FLOAT, "When they are likely to order; NaN if not at all."),
         "customer_segment": Column(TEXT, "New, loyal, at risk or lost."),
         "status": Column(TEXT, "Due, not due, one order or lapsed."),
         "visits": Column(INT, "Days with an order so far."),

@@ -22,13 +22,13 @@ from recsys_assets.methods.customers.visits import Visits
 from recsys_assets.methods.models.ensemble import Ensemble, Member
 from recsys_assets.methods.purchases.pairs import decay_weight
 
-STEP_DAYS, MOST_CUTOFFS, WARM_UP_DAYS = 15, 52, 42
+STEP_DAYS, MOST_CUTOFFS, WARM_UP_DAYS = 14, 56, 42
 MOST_ROWS, LEAST_ROWS, LEAST_CASES = 200_000, 1_000, 400
 ROUNDS, BINS = 60, 64
 PARAMETERS = {"eta": 0.08, "max_depth": 4, "colsample_bytree": 0.6, "max_bin": BINS}
 LEAST_IN_LEAF = 150  # about, in rows
-YEAR, TRUST_IN_SEASON = 364, 0.7
-VALUABLE_SHARE = 1 / 3
+YEAR, USUAL_SWING = 364, 0.3  # of the level, for no reason that returns
+VALUABLE_SHARE, NEARLY = 1 / 3, 0.8  # someone who has paused has fallen a little behind
 
 
 class Cutoff(NamedTuple):
@@ -57,9 +57,13 @@ def train(
             boosters.append(booster)
             formulas.corrected.append((target, level))
     model = CustomerModel(formulas, _described(boosters, targets, formulas))
+    if (
+        unpriced := visits.rows["unpriced"].sum() / max(visits.rows["lines"].sum(), 1)
+    ) > 0.02 and formulas.order_value:
+        model.trees.note = f"{model.trees.note} Spend leaves out the {unpriced:.0%} of purchases without a price.".strip()
     if len(visits.users):
         value = np.nan_to_num(visits.spend) if formulas.order_value else visits.count
-        formulas.high_value = float(np.quantile(value, 1 - VALUABLE_SHARE))
+        formulas.high_value = NEARLY * float(np.quantile(value, 1 - VALUABLE_SHARE))
         (in_a_week,) = model.predict(today, [Target("chance", WEEK)]).values()
         formulas.high_week_chance = min(2 * float(in_a_week.mean()), 0.5)
     return model
@@ -129,12 +133,19 @@ def _level(base: Array, outcome: Array, target: Target) -> float:
 
 
 def _coming_level(levels: Array, ages: Array) -> float:
-    """The latest levels, and how this time of the year stood out a year ago."""
-    level = np.average(levels, weights=decay_weight(ages - ages[0], 60))
-    if (then := np.abs(ages - YEAR) <= STEP_DAYS).any():
-        usual = levels[np.abs(ages - YEAR) <= YEAR / 2].mean()
-        level += TRUST_IN_SEASON * (levels[then].mean() - usual)
-    return float(level)
+    """The latest levels, and how they went on a year ago, as far as that exceeds a usual swing."""
+
+    def latest(among: Array) -> float:
+        return float(
+            np.average(levels[among], weights=decay_weight(ages[among] - ages[among][0], 60))
+        )
+
+    level, known_then = latest(ages > 0), ages >= YEAR + ages[0]
+    if (ages == YEAR).any():
+        usual = latest(known_then) if known_then.any() else np.median(levels)
+        season = float(levels[ages == YEAR][0] - usual)
+        level += season**3 / (season**2 + USUAL_SWING**2)
+    return level
 
 
 def _described(

@@ -18,7 +18,7 @@ HALF_LIVES = (14, 45, 120, 365)
 
 @dataclass
 class Visits:
-    rows: Columns  # user, day, lines, and spend, which is NaN without prices; by user and day
+    rows: Columns  # user, day, lines, unpriced lines, and spend (NaN without prices); sorted
     day: int
 
     @classmethod
@@ -28,6 +28,7 @@ class Visits:
         starts = segments.run_starts(lines["user"], lines["day"])
         rows = {name: lines[name][starts[:-1]] for name in ("user", "day")}
         spend = segments.summary(lines["units"] * lines["price"], starts).sum
+        rows["unpriced"] = segments.total(np.isnan(lines["price"]), starts)
         return cls(rows | {"lines": np.diff(starts), "spend": np.maximum(spend, 0)}, day)
 
     def where(self, marked: Array, day: int) -> "Visits":

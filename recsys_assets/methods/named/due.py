@@ -10,6 +10,8 @@ from recsys_assets.methods.ranking.interests import Interests
 DEFAULT_GAP_DAYS, READING_DAYS = 30, 2  # a list is read a little after it is made
 DUE_FROM, FADING_FROM = 0.7, 2  # in usual gaps
 LEAST_WAIT_DAYS = 2
+# An item that is bought again far less than the shop's others, such as a machine, is never due.
+ONE_OFF, LEAST_REPEAT_RATE = 0.25, 0.005
 
 
 def due_items(users: Interests) -> Columns:
@@ -30,9 +32,12 @@ def due_items(users: Interests) -> Columns:
     is_due = (passed >= DUE_FROM) & (wait >= LEAST_WAIT_DAYS) & (repeats > 0)
     reason = np.where(is_due, Reason.DUE, Reason.BOUGHT).astype(np.int8)
     on_sale = np.where(signals["item_sales_91"][pairs.item] > 0, 1, 0.1)
-    return {
+    scored = {
         "user": pairs.user,
         "item": pairs.item,
         "score": habit * timing * on_sale,
         "reason": reason,
     }
+    rate, sold = np.nan_to_num(signals["item_repeat_rate"]), signals["item_sales_ever"]
+    is_one_off = rate <= max(ONE_OFF * np.dot(rate, sold) / max(sold.sum(), 1), LEAST_REPEAT_RATE)
+    return segments.rows_of(scored, (repeats > 0) | ~is_one_off[pairs.item])

@@ -92,3 +92,16 @@ def test_an_unknown_category_suggests_the_nearest(rerun):
 def test_bad_lists_are_refused(log, lists, problem):
     with pytest.raises(InputError, match=problem):
         api.lists(log, lists=lists)
+
+
+def test_what_nobody_buys_twice_is_never_due(log):
+    machines = log.drop_duplicates("user_id").assign(item_id="machine")
+    assert "machine" not in set(
+        api.lists(pd.concat([log, machines]), lists={"a": {"again": 80}})["item_id"]
+    )
+
+
+def test_a_category_matches_however_its_accents_are_stored(log):
+    cheese = log.replace({"Aisle 1": "Käse", "Aisle 2": "Ka\u0308se"})
+    lists = api.lists(cheese, lists={"a": {"again": 9, "exclude_categories": ["KÄSE"]}})
+    assert set(lists["item_id"].str[1]) == set("034567")
