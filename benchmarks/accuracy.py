@@ -18,6 +18,7 @@ from benchmarks.measure import BIN, WORK, YARDSTICKS, measure, recsys
 from benchmarks.yardsticks import customers as customers_yardstick
 from benchmarks.yardsticks import demand as demand_yardstick
 from benchmarks.yardsticks import lists as lists_yardstick
+from recsys_assets import api
 
 HM_DAYS = [date(2020, 7, 21) + timedelta(weeks=week) for week in range(8)]
 JOURNEY_DAYS = [date(2017, 12, day) for day in (5, 12, 19)]
@@ -84,8 +85,10 @@ def discoveries(log, days, settings):
 def related(log, days, settings):
     """The score, and the share of the scored items' places that the 12 best sellers have."""
     for day in days:
-        run_until(log, day, "recommend", settings)
-        said, (past, week) = exported("related_items.csv"), lists_yardstick.split(log, day)
+        past, week = lists_yardstick.split(log, day)
+        values = dict(each.removeprefix("--set=").split("=", 1) for each in settings)
+        # Through the API, which spares the ranker that `recsys run recommend` would train too.
+        said = pl.from_pandas(api.related(log.filter(pl.col("date") <= day).to_pandas(), **values))
         shop = lists_yardstick.Shop(past, day)
         best = shop.items[np.argsort(-shop.sales)[:12]].tolist()
         share = said.join(week, on="item_id", how="semi")["related_item_id"].is_in(best).mean()

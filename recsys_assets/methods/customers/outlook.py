@@ -19,7 +19,7 @@ from recsys_assets.methods.customers.visits import Visits
 
 STATUSES = ("lapsed", "one order", "due", "not due")
 SEGMENTS = ("at risk", "lost", "new", "loyal")
-# A customer is slipping after so many days away, if no more than this share of their gaps is longer.
+# A customer is slipping after so many days away, if less than this share of their gaps is longer.
 SLIPPING = {7: 0.002, 14: 0.1}
 WORTH_WINNING_BACK = 0.25  # the chance of an order within a quarter
 NEW_DAYS, HARDLY = 30, 0.02

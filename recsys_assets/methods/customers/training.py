@@ -22,7 +22,7 @@ from recsys_assets.methods.customers.visits import Visits
 from recsys_assets.methods.models.ensemble import Ensemble, Member
 from recsys_assets.methods.purchases.pairs import decay_weight
 
-STEP_DAYS, MOST_CUTOFFS, WARM_UP_DAYS = 14, 56, 42
+MOST_DAYS, WARM_UP_DAYS = 790, 42
 MOST_ROWS, LEAST_ROWS, LEAST_CASES = 200_000, 1_000, 400
 ROUNDS, BINS = 60, 64
 PARAMETERS = {"eta": 0.08, "max_depth": 4, "colsample_bytree": 0.6, "max_bin": BINS}
@@ -52,15 +52,18 @@ def train(
         past = [each for each in cutoffs if each.day + target.days <= visits.day]
         outcomes = [_outcome(visits, each.snapshot, target) for each in past]
         if _is_enough(outcomes, target):
-            booster, level = _fit(past, outcomes, target, visits.day, seed, device)
+            ages = np.array([visits.day - each.day for each in cutoffs])
+            levels = np.array([_level(visits, each.snapshot, target) for each in cutoffs])
+            booster = _fit(past, outcomes, levels[-len(past) :], target, seed, device)
+            level = _coming_level(levels, ages, target.days)
             booster.feature_names = names
             boosters.append(booster)
             formulas.corrected.append((target, level))
     model = CustomerModel(formulas, _described(boosters, targets, formulas))
-    if (
-        unpriced := visits.rows["unpriced"].sum() / max(visits.rows["lines"].sum(), 1)
-    ) > 0.02 and formulas.order_value:
-        model.trees.note = f"{model.trees.note} Spend leaves out the {unpriced:.0%} of purchases without a price.".strip()
+    unpriced = visits.rows["unpriced"].sum() / max(visits.rows["lines"].sum(), 1)
+    if formulas.order_value and unpriced > 0.02:
+        note = f"Spend leaves out the {unpriced:.0%} of purchases without a price."
+        model.trees.note = f"{model.trees.note} {note}".strip()
     if len(visits.users):
         value = np.nan_to_num(visits.spend) if formulas.order_value else visits.count
         formulas.high_value = NEARLY * float(np.quantile(value, 1 - VALUABLE_SHARE))
@@ -72,7 +75,9 @@ def train(
 def _cutoffs(visits: Visits, formulas: Formulas, names: list[str]) -> list[Cutoff]:
     """From the latest back. In a large shop, each has another share of the users."""
     first_day = int(visits.rows["day"].min(initial=visits.day))
-    days = range(visits.day - STEP_DAYS, first_day + WARM_UP_DAYS, -STEP_DAYS)[:MOST_CUTOFFS]
+    days = range(visits.day - 7, max(first_day + WARM_UP_DAYS, visits.day - MOST_DAYS), -7)
+    if len(visits.users) * len(days) > MOST_ROWS:
+        days = days[1::2]
     shares, cutoffs = 1 + len(visits.users) * len(days) // MOST_ROWS, []
     for number, day in enumerate(days):
         then = visits.where(visits.rows["user"] % shares == number % shares, day)
@@ -92,22 +97,26 @@ def _is_enough(outcomes: list[Array], target: Target) -> bool:
     rows, cases = sum(map(len, outcomes)), sum(map(np.count_nonzero, outcomes))
     if target.kind == "chance":
         cases = min(cases, rows - cases)
-    return len(outcomes) > 1 and rows >= LEAST_ROWS and cases >= LEAST_CASES
+    return len(outcomes) > 2 and rows >= LEAST_ROWS and cases >= LEAST_CASES
 
 
 def _fit(
-    past: list[Cutoff], outcomes: list[Array], target: Target, today: int, seed: int, device: Device
-) -> tuple[xgboost.Booster, float]:
-    """Returns the trees and today's level. The whole shop has good and bad months, so each cut-off
-    has a level of its own, and the trees learn only how customers differ."""
+    past: list[Cutoff],
+    outcomes: list[Array],
+    levels: Array,
+    target: Target,
+    seed: int,
+    device: Device,
+) -> xgboost.Booster:
+    """The whole shop has good and bad months, so each cut-off has a level of its own, and the trees
+    learn only how customers differ."""
     bases = [target.link(each.snapshot.base(target)) for each in past]
-    levels = np.array([_level(*pair, target) for pair in zip(bases, outcomes, strict=True)])
-    ages, sizes = np.array([today - each.day for each in past]), list(map(len, outcomes))
+    ages, sizes = np.array([past[0].day - each.day for each in past]), list(map(len, outcomes))
     margin = np.concatenate(bases) + np.repeat(levels, sizes)
     data = xgboost.QuantileDMatrix(
         np.concatenate([each.matrix for each in past]),
         np.concatenate(outcomes),
-        weight=np.repeat(decay_weight(ages - ages[0], 180), sizes),
+        weight=np.repeat(decay_weight(ages, 180), sizes),
         base_margin=margin,
         max_bin=BINS,
         nthread=thread_count(),
@@ -119,11 +128,14 @@ def _fit(
         "device": device.name,
         "nthread": thread_count(),
     }
-    return xgboost.train(settings, data, ROUNDS), _coming_level(levels, ages)
+    return xgboost.train(settings, data, ROUNDS)
 
 
-def _level(base: Array, outcome: Array, target: Target) -> float:
-    """The shift that makes the total right, by Newton's method, and near 0 on few cases."""
+def _level(visits: Visits, then: Snapshot, target: Target) -> float:
+    """The shift that makes the total right, by Newton's method, and near 0 on few cases. A recent
+    cut-off is judged by the days that have passed."""
+    target = target._replace(days=min(target.days, visits.day - then.visits.day))
+    base, outcome = target.link(then.base(target)), _outcome(visits, then, target)
     level = 0.0
     for _ in range(8):
         expected = target.inverse(base + level)
@@ -132,15 +144,14 @@ def _level(base: Array, outcome: Array, target: Target) -> float:
     return level
 
 
-def _coming_level(levels: Array, ages: Array) -> float:
+def _coming_level(levels: Array, ages: Array, days: int) -> float:
     """The latest levels, and how they went on a year ago, as far as that exceeds a usual swing."""
 
-    def latest(among: Array) -> float:
-        return float(
-            np.average(levels[among], weights=decay_weight(ages[among] - ages[among][0], 60))
-        )
+    def latest(weight: Array) -> float:
+        return float(np.average(levels, weights=weight * decay_weight(ages, 60)))
 
-    level, known_then = latest(ages > 0), ages >= YEAR + ages[0]
+    passed = np.minimum(ages / days, 1)
+    level, known_then = latest(passed), ages >= YEAR + days
     if (ages == YEAR).any():
         usual = latest(known_then) if known_then.any() else np.median(levels)
         season = float(levels[ages == YEAR][0] - usual)

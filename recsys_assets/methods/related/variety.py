@@ -12,7 +12,6 @@ from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import rows_of
 from recsys_assets.methods.lists.rules import Rules, RuleSettings
 from recsys_assets.methods.metrics import LIST_LENGTH
-from recsys_assets.methods.ranking.signals import best_sellers
 from recsys_assets.steps.parameters import MadeBy, Only
 
 MOST_OF_PRODUCT, MOST_OF_NAME, MOST_BEST_SELLERS = 1, 4, 3
@@ -32,7 +31,7 @@ class Variety:
     def of(
         cls,
         items: Annotated[pa.Table, Only("item_name", "family", "category", "listable")],
-        item_signals: Annotated[Columns, Only("item_sales_7", "item_sales_28", "item_sales_ever")],
+        item_signals: Annotated[Columns, Only("item_sales_7", "item_sales_14", "item_sales_28")],
         unavailable: Columns,
         *,
         rule_settings: RuleSettings,
@@ -41,7 +40,8 @@ class Variety:
         title *= np.count_nonzero(title) <= MOST_VARIANTS * title.max(initial=0)
         product = np.where(family > 0, family + len(items), title)
         is_best_seller = np.zeros(len(items), np.int32)
-        is_best_seller[best_sellers(item_signals)[:LIST_LENGTH]] = len(items) >= LEAST_ITEMS
+        sold = sum(item_signals[f"item_sales_{days}"] / days for days in (7, 14, 28))
+        is_best_seller[np.argsort(-sold, kind="stable")[:LIST_LENGTH]] = len(items) >= LEAST_ITEMS
         rules = Rules.of(items, unavailable, rule_settings)
         return cls(rules, product, codes_of(items["item_name"]), is_best_seller)
 
