@@ -32,7 +32,8 @@ def outlook(
     said = model.predict(snapshot, targets_for(chance_days, value_days, order_value > 0))
     chances = _in_step({t.days: said[t] for t in said if t.kind == "chance"}, chance_days)
     orders = said[Target("orders", value_days)]
-    spend = said.get(Target("spend", value_days), np.full(len(orders), np.nan)) * order_value
+    direct = said.get(Target("spend", value_days), np.nan)
+    spend = (direct + orders * snapshot.relative_value) / 2 * order_value  # better than either
     least = np.max([chances[days] * (days <= value_days) for days in chances], axis=0)
     raised = np.maximum(segments.ratio(least, orders, 1), 1)  # a chance of an order implies as many
     orders, spend = orders * raised, spend * raised

@@ -24,7 +24,7 @@ from recsys_assets.methods.purchases.pairs import decay_weight
 
 MOST_DAYS, WARM_UP_DAYS = 790, 42
 MOST_ROWS, LEAST_ROWS, LEAST_CASES = 200_000, 1_000, 400
-ROUNDS, BINS = 60, 64
+ROUNDS, BINS = {"chance": 60, "orders": 120, "spend": 120}, 64
 PARAMETERS = {"eta": 0.08, "max_depth": 4, "colsample_bytree": 0.6, "max_bin": BINS}
 LEAST_IN_LEAF = 150  # about, in rows
 YEAR, USUAL_SWING = 364, 0.3  # of the level, for no reason that returns
@@ -128,7 +128,7 @@ def _fit(
         "device": device.name,
         "nthread": thread_count(),
     }
-    return xgboost.train(settings, data, ROUNDS)
+    return xgboost.train(settings, data, ROUNDS[target.kind])
 
 
 def _level(visits: Visits, then: Snapshot, target: Target) -> float:
