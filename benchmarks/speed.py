@@ -119,7 +119,7 @@ def recommend():
 def customers():
     folder, log = data_set("hm"), WORK / "hm.parquet"
     measure(sys.executable, "-c", AS_PLAIN_LOG, folder / "raw/transactions_train.csv", log)
-    peer = measure(sys.executable, YARDSTICKS / "customers.py", log, "2020-09-22", 30, 90)
+    peer = measure(sys.executable, YARDSTICKS / "customers.py", log, "2020-09-21", 30, 90)
     recsys(from_scratch(folder), "run", "trending")
     report("`customers`, from stored purchases", recsys(folder, "run", "customers"), peer)
 

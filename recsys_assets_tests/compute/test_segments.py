@@ -55,6 +55,6 @@ def test_a_product_made_in_chunks_equals_the_pruned_whole(monkeypatch):
     rng = np.random.default_rng(0)
     left, right = (rng.random(shape) * (rng.random(shape) < 0.3) for shape in ((30, 20), (20, 25)))
     whole = left @ right
-    expected = whole * (whole >= 0.4) * (whole >= np.sort(whole)[:, [-3]])
-    found = sparse.product(csr_array(left), csr_array(right), least=0.4, most=3)
+    expected = whole * (whole >= 0.4)
+    found = sparse.product(csr_array(left), csr_array(right), least=0.4)
     assert_allclose(found.toarray(), expected)

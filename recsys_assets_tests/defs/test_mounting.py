@@ -44,7 +44,7 @@ def test_two_shops_between_a_hosts_own_assets_under_the_multiprocess_executor(tm
 
 
 def test_a_downstream_asset_receives_any_table_or_just_its_own_partition(rerun):
-    rerun.put({"stock.csv": "item_id,on_hand\ni00,3\n"}).run(*GOALS)
+    rerun.put({"stock.csv": "item_id,on_hand\ni00,3\n"}).run(*GOALS, **{"lists.mail.new": 1})
     shop, received = definitions_for(rerun.folder, key_prefix="1st/shop.de"), {}
 
     @dg.asset(ins={name: dg.AssetIn(["1st", "shop.de", name]) for name in GRAPH.tables})

@@ -20,7 +20,9 @@ expect.set_options(timeout=90_000)
 @pytest.fixture(scope="module")
 def served(chromium, new_shop, log, tmp_path_factory):
     shop, port = new_shop({"sales.csv": log}), free_port()
-    shop.configure('shards = 2\nweeks = 12\npreset = "fast"\nbacktests = 1\nschedule = "mondays"')
+    shop.configure(
+        'shards = 2\nweeks = 12\npreset = "fast"\nbacktests = 1\nschedule = "mondays"\nlists.mail.new = 1'
+    )
     shop.run(*GOALS)
     command = [BIN / "recsys", "ui", "--data", shop.path, "--port", str(port)]
     with running(command, tmp_path_factory.mktemp("ui") / "ui.log"):

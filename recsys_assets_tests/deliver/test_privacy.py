@@ -30,6 +30,6 @@ def test_exports_that_a_new_rule_has_not_reached_are_marked_stale(rerun):
 
     assert fresh() == set(rerun.manifest())
     rerun.put({"unavailable.csv": "item_id\ni01\n"}).run("trending")
-    assert fresh() == {"trending.csv"}
+    assert fresh() == {"trending.csv", "customers.csv"}  # which holds no item
     rerun.run("demand")
-    assert fresh() == {"trending.csv", "demand.csv"}
+    assert fresh() == {"trending.csv", "customers.csv", "demand.csv"}

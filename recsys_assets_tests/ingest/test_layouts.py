@@ -31,7 +31,7 @@ def test_hm_lists_take_kaggles_shape_and_baskets_the_long_one(shop):
 def test_instacart_gets_baskets_for_its_test_orders(shop, log):
     files = instacart_files(log)
     output = shop.put(files).run(preset="fast")
-    assert "no dates: trending, recommend" in output
+    assert "lack of dates: trending, recommend, discover" in output
     baskets, orders = shop.export("baskets.csv"), files["orders.csv"]
     assert list(baskets) == ["order_id", "products"]
     assert baskets["order_id"].tolist() == [

@@ -21,10 +21,11 @@ def test_nothing_new_builds_nothing_even_after_a_copy(rerun):
     ("setting", "rebuilt"),
     [
         ({"horizon_days": 3}, "demand demand_export"),
-        ({"wide_columns": "item_name"}, "item_details recommendations_export"),
+        ({"wide_columns": "item_name"}, "item_details recommendations_export discoveries_export"),
         (
             {"top_k": 3},
-            "trending_items trending_lists trending_export recommendations recommendations_export",
+            "trending_items trending_lists trending_export recommendations related_items "
+            "recommendations_export discoveries discoveries_export",
         ),
     ],
 )

@@ -20,7 +20,7 @@ from recsys_assets.methods.ranking.features import features
 from recsys_assets.methods.ranking.histories import Histories
 from recsys_assets.methods.ranking.interests import Interests
 from recsys_assets.methods.ranking.past import Past
-from recsys_assets.methods.ranking.shop_signals import ShopSignals
+from recsys_assets.methods.ranking.shop_signals import LARGE_SHOP_USERS, ShopSignals
 from recsys_assets.methods.trending.scores import Decay
 
 MOST_WEEKS, ENOUGH_ROWS, ENOUGH_HITS = 100, 2_500_000, 150_000
@@ -28,7 +28,7 @@ MOST_LINES = 48_000_000  # each week goes through the whole sample
 LEAST_WEEKS, LEAST_HITS, WARM_UP_DAYS = 3, 300, 14
 VALIDATION_SHARE = 0.2
 DOWNSAMPLING = 4  # one in so many unbought candidates is trained on
-ROUNDS, PATIENCE, DEPTH = 160, 20, 5
+ROUNDS, PATIENCE, MANY_HITS = 160, 20, 100_000
 PARAMETERS = {
     "eta": 0.08,
     "min_child_weight": 30,
@@ -69,9 +69,9 @@ class RankerTraining:
             return Ensemble(methods[0], note=f"{what} use '{methods[0]}': {why}.")
         recent = weeks[: max(round(len(weeks) * VALIDATION_SHARE), 1)]
         data, weight = self.training_set(weeks)
-        depth = DEPTH - self.new_only  # first purchases are mostly chance
-        fit = partial(data.fit, PARAMETERS | {"max_depth": depth, "seed": self.seed}, weight=weight)
-        trial, _ = fit(ROUNDS, held_out=data.group < len(recent), patience=PATIENCE)
+        rounds, parameters = self.recipe(hits)
+        fit = partial(data.fit, PARAMETERS | parameters | {"seed": self.seed}, weight=weight)
+        trial, _ = fit(rounds, held_out=data.group < len(recent), patience=PATIENCE)
 
         score = _mean([self.validate(Ensemble("", [Member(trial)]), week) for week in recent])
         others = {m: _mean([week.simple_scores[m] for week in recent]) for m in methods}
@@ -87,6 +87,14 @@ class RankerTraining:
         return Ensemble(
             "ranker", [Member(final, 1, score)], f"{what}: the ranker reached {result}."
         )
+
+    def recipe(self, hits: int) -> tuple[int, dict[str, float]]:
+        """More and deeper trees need much to learn from, and few users to score."""
+        if self.new_only:  # first purchases are mostly chance
+            return ROUNDS, {"max_depth": 4}
+        if hits >= MANY_HITS and self.past.users <= LARGE_SHOP_USERS:
+            return ROUNDS + 100, {"max_depth": 6, "eta": 0.05}
+        return ROUNDS, {"max_depth": 5}
 
     def training_set(self, weeks: list[TrainingWeek]) -> tuple[TrainingSet, Array]:
         """The downsampled rows, grouped by week, and their weights."""

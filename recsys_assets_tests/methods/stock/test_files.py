@@ -49,7 +49,7 @@ def test_shopifys_stock(shop, name):
 
 def test_the_goal_comes_with_its_file_and_a_new_count_reads_no_log(shop):
     shop.put({"sales.csv": sales(a=10)})
-    assert "no stock file: stock" in shop.run("demand", "stock")
+    assert "lack of a stock file: stock" in shop.run("demand", "stock")
     assert "needs a stock file" in shop.refusal("stock")
     assert "Not possible without a stock file: stock" in shop.invoke("check").output
     shop.put({"Stock (1).csv": "Count of May\n\nSKU;On hand\nA;150,0\n;\nTotal;150\n"}).run()
