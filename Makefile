@@ -33,4 +33,4 @@ docs: install
 
 lock:
 	$(BIN)/uv pip compile --quiet --no-header --no-annotate --universal --python-version 3.11 \
-		--extra ui --extra demo --extra dask --group dev pyproject.toml -o requirements.lock
+		--extra ui --extra demo --extra dask --extra sql --extra serve --group dev pyproject.toml -o requirements.lock

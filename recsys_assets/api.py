@@ -7,6 +7,7 @@ frame of its name, and any setting as a keyword. `unavailable` may be a plain li
 
 import warnings
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,8 @@ import pandas as pd
 
 from recsys_assets.compute.device import choose_device
 from recsys_assets.compute.threads import use_threads
-from recsys_assets.deliver.carts import Carts
-from recsys_assets.deliver.exports.export import Export
 from recsys_assets.deliver.exports.recommend import RELATED
+from recsys_assets.deliver.lookups.lookup import Lookup
 from recsys_assets.deliver.stored import StoredTables
 from recsys_assets.errors import InputError
 from recsys_assets.goals import GOALS, GRAPH, Goal
@@ -38,7 +38,7 @@ _RESULTS = GOALS | {
     "related": Goal(
         "What goes with each item.",
         [],
-        Export(GOALS["recommend"].export.step, {RELATED.name: ""}, RELATED.frame),
+        replace(GOALS["recommend"].export, files={RELATED.name: ""}, frame=RELATED.frame),
     )
 }
 __all__ = ["cart", "load", *_RESULTS]
@@ -53,8 +53,8 @@ def load(asset: str, data: str | Path | None = None) -> pd.DataFrame:
 
 def cart(items: Iterable[str | int], data: str | Path | None = None) -> pd.DataFrame:
     """What to add to a cart with these item ids, from a data folder's last run of `recommend`."""
-    items = [items] if isinstance(items, str) else items
-    return Carts(Folder(data)).suggestions(list(map(str, items))).to_pandas()
+    ids = [items] if isinstance(items, str) else list(map(str, items))
+    return pd.DataFrame(Lookup(Folder(data)).cart(ids), columns=["item_id", "item_name", "score"])
 
 
 def __getattr__(name: str) -> Callable[..., pd.DataFrame]:

@@ -145,6 +145,25 @@ def ui(data: Path | None, port: int) -> None:
 
 @main.command()
 @data_option()
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Any other needs RECSYS_TOKEN."
+)
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+@click.option(
+    "--allow-host", multiple=True, metavar="NAME", help="A name by which others reach it."
+)
+def serve(data: Path | None, host: str, port: int, allow_host: tuple[str, ...]) -> None:
+    """Answer for one user, item or cart over HTTP, from the last finished run."""
+    require_extra("serve", "uvicorn", "`recsys serve`")
+    with _importing():
+        from recsys_assets.serve.server import serve
+        from recsys_assets.storage.folder import Folder
+
+    serve(Folder(data), host, port, allow_host, click.echo)
+
+
+@main.command()
+@data_option()
 def cron(data: Path | None) -> None:
     """Print the `dagster asset materialize` lines for this data folder."""
     from recsys_assets.commands.dagster_cli import cron_script

@@ -25,9 +25,9 @@ from recsys_assets.errors import InputError
 
 FILE_NAME = "recsys.toml"
 # Dagster fixes these when it starts, before any --set can be seen.
-FILE_ONLY = ("shards", "weeks", "history")
+FILE_ONLY = ("shards", "weeks", "history", "sources")
 # These decide whether and where a table is built, and never what it holds.
-UNSTAMPED = ("allow_shrink", "device", "history", "scheduler", "threads")
+UNSTAMPED = ("allow_shrink", "device", "history", "scheduler", "sink", "sources", "threads")
 TABLES_OF_TABLES = ("lists.",)
 LONGEST_LEAD_DAYS = 730
 LONGEST_LIST_NAME = 50
@@ -61,7 +61,18 @@ def _known_encoding(name: str) -> str:
         raise ValueError("not an encoding; write it like cp1251") from error
 
 
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name):
+        raise ValueError("give the name of an environment variable that holds the URL")
+    return name
+
+
 Words = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+
+
+def sql_name(name: str) -> str:
+    """So that a query needs no quotes for it."""
+    return re.sub(r"\W", "_", name.casefold())
 
 
 class Strict(BaseModel):
@@ -89,20 +100,36 @@ class NamedList(Strict):
         return self
 
 
+class Connection(Strict):
+    url_env: Annotated[str, AfterValidator(_variable_name)]
+
+
+class Source(Connection):
+    query: str = Field(min_length=1)
+
+
+class Sink(Connection):
+    schema_name: str = Field(default="recsys", alias="schema", min_length=1, max_length=63)
+
+
 def _safe_as_file_names(lists: dict[str, NamedList]) -> dict[str, NamedList]:
-    files = Counter(f"{name}{ending}".casefold() for name in lists for ending in ("", "_wide"))
+    files = Counter(sql_name(name + ending) for name in lists for ending in ("", "_wide"))
     for name in lists:
         if not re.fullmatch(r"[^\W_][\w-]*", name) or len(name.encode()) > LONGEST_LIST_NAME:
             raise ValueError(
                 f"the name {name!r} must start with a letter or a digit, and may have up to "
                 f"{LONGEST_LIST_NAME} letters, digits, _ and -"
             )
-        if files[name.casefold()] > 1:
-            raise ValueError(f"{name!r} would share its file with another list; rename it")
+        if files[sql_name(name)] > 1:
+            raise ValueError(f"{name!r} would share its file or table with another list; rename it")
     return lists
 
 
 class Settings(Strict):
+    sources: dict[Annotated[str, Field(pattern=r"^\w[\w-]*$")], Source] = {}
+    """[Queries](database.md) that are read like files in `raw/`. Only in `recsys.toml`."""
+    sink: Sink | None = None
+    """The [database](database.md#results-out) that gets a table for each export."""
     columns: dict[Role, str] = {}
     """Column names by role, where the usual names do not apply: `columns.user = "Buyer"`.
     `""` says that there is no such column."""
@@ -215,7 +242,7 @@ def load_settings(folder: Path, overrides: Iterable[str] = ()) -> Settings:
         key, equals, value = (part.strip() for part in override.partition("="))
         if not equals:
             raise InputError(f"--set {override}: write it as KEY=VALUE.")
-        if key in FILE_ONLY:
+        if key.partition(".")[0] in FILE_ONLY:
             raise InputError(
                 f"'{key}' is fixed when Dagster starts, so it can only be set in {path}."
             )
@@ -257,16 +284,24 @@ def parse_settings(values: Mapping[str, Any]) -> Settings:
     try:
         return Settings(**values)
     except ValidationError as error:
-        raise InputError("\n".join(map(_describe, error.errors()))) from error
+        problems = "\n".join(map(_describe, error.errors()))
+    raise InputError(problems)  # without the error itself, which repeats the values
 
 
 def _describe(problem: Mapping[str, Any]) -> str:
     path = list(map(str, problem["loc"]))
-    name = ".".join(path[: 3 if path[0] == "lists" else 2])
+    name = ".".join(path[: 3 if path[0] in ("lists", "sources") else 2])
     if problem["type"] != "extra_forbidden":
-        given = "" if isinstance(problem["input"], dict) else f" = {problem['input']!r}"
+        may_be_secret = path[0] in ("sources", "sink")
+        given = (
+            ""
+            if may_be_secret or isinstance(problem["input"], dict)
+            else f" = {problem['input']!r}"
+        )
         return f"Setting {name}{given}: {problem['msg'].removeprefix('Value error, ')}."
-    known = (NamedList if path[1:] else Settings).model_fields
+    tables: dict[str, type[Strict]] = {"lists": NamedList, "sources": Source, "sink": Sink}
+    fields = tables.get(path[0], Settings).model_fields
+    known = [field.alias or name for name, field in fields.items()]
     close = difflib.get_close_matches(path[-1], known, n=1)
     hint = f"Did you mean '{close[0]}'?" if close else "`recsys settings` lists them all."
     return f"Unknown setting '{name}'. {hint}"

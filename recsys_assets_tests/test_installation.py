@@ -61,7 +61,7 @@ def test_installed_elsewhere(tmp_path, source):
     result = call(recsys, "run", "trending", cwd=work)
     assert result.returncode == 0, result.stderr
     assert (work / "data" / "exports" / "trending.csv").exists()
-    for extra in ("demo", "ui"):
+    for extra in ("demo", "ui", "serve"):
         assert f"recsys-assets[{extra}]" in call(recsys, extra, cwd=work).stderr
 
     install("[demo,ui]")

@@ -187,7 +187,9 @@ def _summarise(cuts: list[Scores], own: str, headline: str, seed: int) -> dict[s
     for (method, metric), values in table.items():
         finish = np.sqrt if metric.endswith("rmse") else np.asarray
         result[method][metric] = metrics.estimate(values, seed, finish)
-        if metric == headline and method != own:  # paired, so far tighter than the two intervals
+        if (
+            metric in (headline, "recall") and method != own
+        ):  # paired, so far tighter than the two intervals
             result[method][f"{metric}_difference"] = metrics.estimate(
                 table[own, metric], seed, finish, minus=values
             )

@@ -36,13 +36,14 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
     settings = load_settings(folder.path, overrides)
     use_threads(settings.threads)
     with folder.locked(say):  # what is parsed here is cached for the next run
+        (raw := RawFiles(folder)).pull(raw.every, settings.timezone)
         log = read_log(cache := open_cache(folder, settings))
+        listings = read_listings(cache.raw.unavailable, UNAVAILABLE, settings)
+        supplied = _supply(log, cache.raw, settings)
     facts = log.facts
     show_table(("File", "Used for", "Rows", "Columns"), _file_rows(facts.files))
     say()
-    listings = read_listings(cache.raw.unavailable, UNAVAILABLE, settings)
     _, rules = unavailable_items(log.items, listings, facts)
-    supplied = _supply(log, cache.raw, settings)
     show_facts(facts, rules["note"] + supplied[SUPPLY_NOTES]["note"].to_pylist(), settings)
     lacking = {name: _lack(goal, facts, supplied, settings) for name, goal in GOALS.items()}
     say("Goals: " + ", ".join(name for name, lack in lacking.items() if not lack))

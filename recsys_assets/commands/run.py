@@ -75,9 +75,15 @@ def _summarise(folder: Folder, refresh: Refresh, seconds: float) -> None:
             say(f"Note: {note}")
     if "evaluate" in refresh.goals:
         for verdict in verdicts(read_record(folder.exports / "metrics.json")):
-            say(f"{verdict.title}: {verdict.headline.lower()} {verdict.certain}")
+            say(f"{verdict.title}: {verdict.headline.lower()} {verdict.certain}".strip())
     say()
     rows = {n: f"{e['rows']:,}" if n.endswith(".csv") else "" for n, e in entries.items()}
     show_table(("File", "Rows", "Method"), ((n, rows[n], e["method"]) for n, e in entries.items()))
-    done = f"Done in {seconds:.0f} s" if refresh.built else "Everything was up to date"
+    if refresh.published:
+        say(f"\nPublished in the database: {', '.join(refresh.published)}")
+    done = (
+        f"Done in {seconds:.0f} s"
+        if refresh.built or refresh.published
+        else "Everything was up to date"
+    )
     say(f"\n{done}. The results are in {folder.exports}", "bold")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsys_assets.compute.kernel import Array
+from recsys_assets.compute.kernel import Array, kernel
 
 
 def hash_text(values: pa.Array | pa.ChunkedArray) -> Array:
@@ -17,6 +17,41 @@ def hash_rows(*columns: Array) -> Array:
     for column in columns:
         bits = column.astype(np.float64).view(np.uint64) if column.dtype.kind == "f" else column
         hashes = pd.util.hash_array(hashes + bits.astype(np.uint64) + np.uint64(1))
+    return hashes
+
+
+def hash_batch(rows: pa.RecordBatch) -> Array:
+    """One hash for each row of texts, numbers and times, without making Python objects."""
+    columns, missing = [], np.zeros(len(rows), np.uint64)
+    for column in rows.columns:
+        if pa.types.is_string(column.type):
+            values = _hash_strings(column)
+        else:
+            plain = (
+                column.view(pa.int32() if column.type == pa.date32() else pa.int64())
+                if pa.types.is_temporal(column.type)
+                else column
+            )
+            values = plain.fill_null(pa.scalar(0).cast(plain.type)).to_numpy(zero_copy_only=False)
+        columns.append(values)
+        missing = 2 * missing + column.is_null().to_numpy(zero_copy_only=False)
+    return hash_rows(*columns, missing)
+
+
+def _hash_strings(texts: pa.StringArray) -> Array:
+    _, offsets, data = texts.buffers()
+    starts = np.frombuffer(offsets, np.int32)[texts.offset :][: len(texts) + 1]
+    return _fnv(starts.astype(np.uint32), np.frombuffer(data or b"", np.uint8))
+
+
+@kernel
+def _fnv(starts: Array, data: Array) -> Array:
+    hashes = np.empty(len(starts) - 1, np.uint64)
+    for row in range(len(hashes)):
+        value = np.uint64(0xCBF29CE484222325)
+        for at in range(starts[row], starts[row + 1]):
+            value = (value ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
+        hashes[row] = value
     return hashes
 
 

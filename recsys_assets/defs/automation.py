@@ -15,8 +15,13 @@ from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.resources import as_failure
 from recsys_assets.defs.run_config import REFRESH_CONFIG, as_overrides
 from recsys_assets.ingest.files.listing import visible_files
+from recsys_assets.ingest.files.queries import Queries
 from recsys_assets.settings import FILE_NAME, Settings
 from recsys_assets.storage.folder import Folder, digest_of
+
+UNFINISHED = [
+    dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")
+]
 
 
 def refresh_job(mount: Mount) -> dg.JobDefinition:
@@ -84,17 +89,26 @@ def raw_files_sensor(mount: Mount, job: dg.JobDefinition) -> dg.SensorDefinition
     def new_raw_files(
         context: dg.SensorEvaluationContext,
     ) -> Iterator[dg.RunRequest | dg.SkipReason]:
-        """Refreshes everything once raw/ has changed and then stayed as it is for one tick."""
+        """Refreshes everything once raw/ has changed and then stayed as it is for one tick, or
+        once a query of `sources` gives other rows."""
+        unfinished = dg.RunsFilter(job_name=job.name, statuses=UNFINISHED)
+        if (queries := Queries(mount.folder)).sources and context.instance.get_runs_count(
+            unfinished
+        ):
+            yield dg.SkipReason("A refresh is under way.")  # a busy shop has new rows at every tick
+            return
         files = visible_files(mount.folder.raw)
-        now = digest_of([(file.name, file.problem or file.state()) for file in files])
+        on_disk = digest_of([(file.name, file.problem or file.state()) for file in files])
+        with as_failure():
+            now = on_disk + "".join(queries.current_digests())
         seen, launched = json.loads(context.cursor or "[null, null]")
-        if not files or now == launched:
-            yield dg.SkipReason("There is nothing new in raw/.")
-        elif now != seen:
+        if not (files or queries.sources) or now == launched:
+            yield dg.SkipReason("There is nothing new.")
+        elif files and on_disk != seen:
             yield dg.SkipReason("raw/ has changed. Waiting until its files stop growing.")
         else:
             launched = now
             yield dg.RunRequest()
-        context.update_cursor(json.dumps([now, launched]))
+        context.update_cursor(json.dumps([on_disk, launched]))
 
     return new_raw_files

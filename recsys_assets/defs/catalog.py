@@ -6,6 +6,7 @@ from importlib import import_module
 import dagster as dg
 
 from recsys_assets.defs import assets
+from recsys_assets.defs.delivery import delivery_asset
 from recsys_assets.defs.io_manager import TableIOManager
 from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.raw import source_assets
@@ -43,6 +44,6 @@ def assets_for(mount: Mount, gpu: GpuResource, overrides: Sequence[str] = ()) ->
         "tables": TableIOManager(path=path),
     }
     return dg.Definitions(
-        [source_assets(mount), *tables],
+        [source_assets(mount), *tables, delivery_asset(mount)],
         resources={mount.resource(name): each for name, each in resources.items()},
     )

@@ -8,7 +8,9 @@ import dagster as dg
 
 from recsys_assets import __version__
 from recsys_assets.defs.history import open_instance
+from recsys_assets.deliver import sink
 from recsys_assets.deliver.exports.erasure import erase_users
+from recsys_assets.deliver.lookups import snapshot
 from recsys_assets.goals import GOALS, GRAPH
 from recsys_assets.ingest.reading import find_excluded
 from recsys_assets.privacy import mask
@@ -27,6 +29,9 @@ def forget_excluded_users(store: FolderStore) -> None:
         if is_new:
             files = [name for goal in GOALS.values() for name in goal.export.files]
             erase_users(store, files, excluded.covers)
+            snapshot.erase_from(folder, excluded.covers)
+            if store.settings.sink:
+                sink.erase_from(store.settings.sink, excluded.covers)
         if folder.dagster_home.exists():
             cells = (column for listing in excluded.listings for column in listing.columns)
             ids = {each for column in cells for each in column.to_pylist()} - {""}

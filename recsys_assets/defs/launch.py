@@ -10,6 +10,7 @@ import dagster as dg
 from recsys_assets.compute.threads import use_threads
 from recsys_assets.defs.catalog import ASSETS, assets_for, cron_line
 from recsys_assets.defs.checks import require_acceptable
+from recsys_assets.defs.delivery import deliver, delivery_metadata
 from recsys_assets.defs.history import FAILED, recorded_stamps, refreshing
 from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.raw import SOURCES
@@ -49,12 +50,13 @@ class Refresh:
                 {goal: "dates" for goal in self.goals if GOALS[goal].export.step.needs_dates}
             )
         self.built: list[Step] = []
+        self.published: list[str] = []
         workers_for(self.store)  # an unfit cluster should not wait for ingest
 
     def runs(self, instance: dg.DagsterInstance, refresh_id: str) -> Iterator[tuple[str, str]]:
         """Does the work. Just before each run, it yields its kind and its id."""
         for source in SOURCES:
-            instance.report_runless_asset_event(source.observe(self.mount, self.mount.folder))
+            instance.report_runless_asset_event(source.observe(self.mount, self.store))
         with refreshing(instance, self.mount.folder, refresh_id) as tags:
             for kind in RUN_KINDS:
                 if kind != RUN_KINDS[0]:  # raw/ has been read by now
@@ -79,6 +81,10 @@ class Refresh:
                     self.store = self._open_store()  # ingest changes every stamp
                 require_acceptable(self.store)
         write_manifest(self.store)
+        self.published = deliver(self.store)
+        if self.built or self.published:
+            delivery = self.mount.key("delivery"), None, delivery_metadata(self.published)
+            instance.report_runless_asset_event(dg.AssetMaterialization(*delivery))
 
     def outdated_goals(self) -> list[str]:
         """The other goals whose exports are from earlier data, settings or code."""

@@ -10,6 +10,7 @@ from recsys_assets.defs.mount import Mount
 from recsys_assets.ingest.files.raw_file import RawFile
 from recsys_assets.ingest.files.raw_files import RawFiles, megabytes
 from recsys_assets.storage.folder import Folder
+from recsys_assets.storage.store import FolderStore
 
 DATA_VERSION_TAG = "dagster/data_version"
 
@@ -22,12 +23,14 @@ class Source(NamedTuple):
     def version(self, folder: Folder) -> str:
         return (raw := RawFiles(folder)).fingerprint(self.files(raw))
 
-    def observe(self, mount: Mount, folder: Folder) -> dg.AssetObservation:
-        files = self.files(raw := RawFiles(folder))
+    def observe(self, mount: Mount, store: FolderStore, pull: bool = True) -> dg.AssetObservation:
+        files = self.files(raw := RawFiles(store.folder))
+        if pull:
+            raw.pull(files, store.settings.timezone)
         return dg.AssetObservation(
             mount.key(self.name),
             metadata={
-                "path": dg.MetadataValue.path(folder.raw),
+                "path": dg.MetadataValue.path(store.folder.raw),
                 "files": len(files),
                 "megabytes": megabytes(files),
             },
@@ -35,7 +38,11 @@ class Source(NamedTuple):
         )
 
 
-RAW = Source("raw", "The purchases, items, users and exclusions in raw/.", lambda raw: raw.of_log)
+RAW = Source(
+    "raw",
+    "The purchases, items, users and exclusions, in raw/ or from `sources`.",
+    lambda raw: raw.of_log,
+)
 # Apart from the rest, since a change to these leaves the log and most models as they are.
 RAW_UNAVAILABLE = Source(
     "raw_unavailable", "The list of unavailable items in raw/.", lambda raw: raw.unavailable
@@ -53,7 +60,7 @@ def source_assets(mount: Mount) -> dg.AssetsDefinition:
         with getattr(context.resources, mount.resource("data")).open() as store:
             for source in SOURCES:
                 if mount.key(source.name) in context.selected_asset_keys:
-                    seen = source.observe(mount, store.folder)
+                    seen = source.observe(mount, store)
                     version = dg.DataVersion(seen.tags[DATA_VERSION_TAG])
                     yield dg.ObserveResult(
                         asset_key=seen.asset_key, metadata=seen.metadata, data_version=version

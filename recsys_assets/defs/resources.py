@@ -40,7 +40,7 @@ class DataFolder(dg.ConfigurableResource):
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
         folder = Folder(self.path)
         # An upstream asset may have yet to make raw/. Then each step takes the lock by itself.
-        with _locked(folder) if folder.raw.is_dir() else nullcontext():
+        with _locked(folder) if folder.has_input else nullcontext():
             yield self
 
     @contextmanager

@@ -38,7 +38,7 @@ REFRESH_CONFIG = {
         {
             name: _field(name, each)
             for name, each in _SETTINGS.items()
-            if name not in (*FILE_ONLY, "schedule")
+            if name not in (*FILE_ONLY, "schedule", "sink")
         },
         description=f"Settings that override {FILE_NAME} for this refresh.",
     ),

@@ -113,7 +113,7 @@ class TableAsset:
             if REFRESH_TAG not in context.run.tags and (self.raw or data.is_first_step()):
                 require_ingested(step, GRAPH, store)
             if self.raw:  # nothing may have observed raw/ since it changed, as under cron
-                context.log_event(seen := self.raw.observe(mount, store.folder))
+                context.log_event(seen := self.raw.observe(mount, store, bool(step.fingerprint)))
                 tags = _input_tags({seen.asset_key: seen.tags[DATA_VERSION_TAG]})
             try:
                 store = self._build(context, mount, store, parts)

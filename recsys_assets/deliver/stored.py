@@ -1,9 +1,8 @@
 """Opens a data folder's tables as they were built, whatever the release, code and settings."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import pyarrow as pa
 
@@ -12,7 +11,6 @@ from recsys_assets.errors import StaleError
 from recsys_assets.facts import Facts
 from recsys_assets.ingest.steps import ingest
 from recsys_assets.settings import UNSTAMPED, parse_settings
-from recsys_assets.steps.parameters import call
 from recsys_assets.storage.folder import Folder
 from recsys_assets.storage.lazy import LazyTable
 from recsys_assets.storage.store import FolderStore, read_receipt, scan
@@ -41,11 +39,6 @@ class StoredTables:
 
     def open(self, table: Table) -> LazyTable:
         return scan(self._store(table), table)
-
-    def call(self, function: Callable[..., Any], *tables: Table) -> Any:
-        """Call a function that takes these tables, and settings, as a step does."""
-        by_name = {table.name: table for table in tables}
-        return call(function, lambda name: self.open(by_name[name]), self.settings)
 
     @cached_property
     def facts(self) -> Facts:

@@ -13,6 +13,7 @@ from recsys_assets.methods.purchases.pairs import by_pair
 
 LIST_LENGTH = 12
 RESAMPLES = 300
+ENOUGH_CASES = 30  # a score of fewer tells too little
 
 
 @dataclass
@@ -128,5 +129,6 @@ def estimate(
         "mean": float(means.mean()),
         "low": float(low),
         "high": float(high),
+        "cases": int(columns),
         "by_cutoff": means.tolist(),
     }

@@ -16,7 +16,7 @@ import xxhash
 from filelock import FileLock, Timeout
 
 from recsys_assets.errors import InputError
-from recsys_assets.settings import valid_settings
+from recsys_assets.settings import Settings, valid_settings
 from recsys_assets.storage import access
 
 FORMAT_VERSION = 1
@@ -47,11 +47,17 @@ class Folder:
         self.assets = self.path / "assets"
         self.exports = self.path / "exports"
         self.cache = self.path / "cache"
+        self.served = self.assets / ".served.arrow"
         self.scratch = self.path / "scratch"
+
+    @property
+    def settings(self) -> Settings:
+        """As the file has them now, for those that no run can override."""
+        return valid_settings(self.path)
 
     @cached_property
     def dagster_home(self) -> Path:
-        return self.path / (valid_settings(self.path).history or "dagster")
+        return self.path / (self.settings.history or "dagster")
 
     @contextmanager
     def locked(self, on_wait: Callable[[str], Any] = lambda message: None) -> Iterator[None]:
@@ -73,6 +79,8 @@ class Folder:
         finally:
             if lock.lock_counter == 1 and self.scratch.is_dir():
                 self._keep_private()  # Dagster makes its files by itself
+                for pulled in self.scratch.glob("*.arrow"):  # it may hold erased users
+                    pulled.unlink()
             lock.release()
 
     def closed_bits(self) -> int:
@@ -91,8 +99,12 @@ class Folder:
         for path in (*derived, self.path / ".lock", self.path / "format.json"):
             access.close(path, closed)
 
+    @property
+    def has_input(self) -> bool:
+        return self.raw.is_dir() or bool(self.settings.sources)
+
     def require_raw(self) -> None:
-        if not self.raw.is_dir():
+        if not self.has_input:
             raise InputError(
                 f"There is no folder {self.raw}. Create it and put your purchase files in it, "
                 "or name another data folder with --data."

@@ -21,7 +21,8 @@ expect.set_options(timeout=90_000)
 def served(chromium, new_shop, log, tmp_path_factory):
     shop, port = new_shop({"sales.csv": log}), free_port()
     shop.configure(
-        'shards = 2\nweeks = 12\npreset = "fast"\nbacktests = 1\nschedule = "mondays"\nlists.mail.new = 1'
+        'shards = 2\nweeks = 12\npreset = "fast"\nbacktests = 1\nschedule = "mondays"\n'
+        "lists.mail.new = 1"
     )
     shop.run(*GOALS)
     command = [BIN / "recsys", "ui", "--data", shop.path, "--port", str(port)]

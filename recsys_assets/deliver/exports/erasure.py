@@ -12,18 +12,19 @@ from recsys_assets.deliver.exports.manifest import correct_rows, stored_entries,
 from recsys_assets.storage.store import FolderStore
 
 Covers = Callable[[pa.Array], Array]  # marks the ids of excluded users
+USER_COLUMNS = ("user_id", "customer_id")
 
 
 def erase_users(store: FolderStore, files: Iterable[str], covers: Covers) -> None:
     folder = store.folder
-    (folder.exports / "report.html").unlink(missing_ok=True)  # it shows sample users
+    (folder.exports / "report.html").unlink(missing_ok=True)  # before 0.4, it showed sample users
     for draft in folder.exports.rglob(".*.draft"):
         draft.unlink()
     for name in set(files).union(*stored_entries(folder).values()):
         if (path := folder.exports / name).suffix == ".csv" and path.exists():
             with path.open(encoding="utf-8") as file:
                 header = file.readline().strip().split(",")
-            if header[0] in ("user_id", "customer_id"):
+            if header[0] in USER_COLUMNS:
                 counts: list[int] = []
                 write_csv(folder, path, _without(path, header[0], covers, counts))
                 correct_rows(folder, name, sum(counts))

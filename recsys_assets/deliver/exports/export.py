@@ -1,6 +1,6 @@
 """A goal's export: its files, and the step that writes them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from inspect import getdoc
@@ -35,6 +35,9 @@ class Export:
     step: Step
     files: Mapping[str, str]  # what each one holds
     frame: Callable[[Tables, Settings], pd.DataFrame]  # the main result, for the Python API
+    parts: Callable[
+        [Tables, Settings], Mapping[str, Iterator[pa.Table]]
+    ]  # each file's, for the sink
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,13 @@ class Csv:
         users, items, facts = map(table, ID_TABLES)
         return readable(pa.table(rows), users, items, Facts.from_table(facts.read()))
 
+    def shards(self, table: Tables) -> list[Tables]:
+        """For a shard at a time, if the shape reads any."""
+        count = max(len(table(name).shards()) for name, _ in Parameters.of(self.shape).all_tables)
+        return (
+            [partial(_shard_of, table, number) for number in range(count)] if count > 1 else [table]
+        )
+
     def frame(self, table: Tables, settings: Settings) -> pd.DataFrame:
         rows = self.rows(table, settings)
         result = pd.DataFrame() if rows is None else rows.to_pandas()
@@ -80,6 +90,10 @@ class Csv:
 
     def method_and_note(self, table: Tables, settings: Settings) -> tuple[str, str]:
         return call(self.method, table, settings) if callable(self.method) else (self.method, "")
+
+
+def _shard_of(table: Tables, number: int, name: str) -> LazyTable:
+    return table(name).shard(number)
 
 
 def csv_export(
@@ -97,6 +111,13 @@ def csv_export(
                     rows, *file.method_and_note(tables.__getitem__, settings)
                 )
         return record_export(folder, name, entries, Facts.from_table(tables["facts"].read()))
+
+    def parts(table: Tables, settings: Settings) -> dict[str, Iterator[pa.Table]]:
+        return {
+            file.name: thread_stream(partial(file.rows, settings=settings), file.shards(table))
+            for each in files
+            for file in each.expanded(settings)
+        }
 
     functions = [function for file in files for function in file.functions]
     asked = [each for file in files for each in file.parameters]
@@ -117,26 +138,24 @@ def csv_export(
             ]
         ),
     )
-    return Export(step, {file.name: getdoc(file.shape) or "" for file in files}, files[0].frame)
+    return Export(
+        step, {file.name: getdoc(file.shape) or "" for file in files}, files[0].frame, parts
+    )
 
 
 def _write(
     file: Csv, tables: Mapping[str, LazyTable], settings: Settings, folder: Folder
 ) -> int | None:
-    """A shard at a time, if the shape reads any. Returns the rows written."""
-    shards = max(len(tables[name].shards()) for name, _ in Parameters.of(file.shape).all_tables)
-    counts = []
+    """Returns the rows written."""
+    shards, counts = file.shards(tables.__getitem__), []
 
-    def encode(shard: int) -> pa.Buffer | None:
-        def table(name: str) -> LazyTable:
-            return tables[name].shard(shard) if shards > 1 else tables[name]
-
-        if (rows := file.rows(table, settings)) is None:
+    def encode(shard: Tables) -> pa.Buffer | None:
+        if (rows := file.rows(shard, settings)) is None:
             return None
         counts.append(len(rows))
-        return csv_bytes(rows, header=shard == 0)
+        return csv_bytes(rows, header=shard is shards[0])
 
-    parts = thread_stream(encode, range(shards))
+    parts = thread_stream(encode, shards)
     if (first := next(parts)) is None:
         (folder.exports / file.name).unlink(missing_ok=True)  # or an old one would linger
         return None

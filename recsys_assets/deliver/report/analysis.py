@@ -13,6 +13,8 @@ from recsys_assets.compute.arrow import codes_of
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.segments import ratio
 from recsys_assets.deliver.report import charts
+from recsys_assets.deliver.report.words import percent
+from recsys_assets.methods.metrics import ENOUGH_CASES
 from recsys_assets.methods.reorder.features.user import is_none
 from recsys_assets.methods.reorder.history import History
 from recsys_assets.methods.reorder.pooled import HistoryShard
@@ -49,6 +51,7 @@ def analyse(
     totals = [np.bincount(category, sums[n] * (category > 0)) for n in ("lines", "reorders")]
     after_order, after_none = ratio(sums["nones"], sums["followed"])
     return _charts(sums, has_dates) | {
+        "orders": int(sums["weekdays"].sum()),
         "items": _leaders(names, sums["lines"] * items["listable"].to_numpy(), sums["reorders"]),
         "categories": _leaders(categories, *totals),
         "none": sums["followed"].all() and {"after_none": after_none, "after_order": after_order},
@@ -58,19 +61,25 @@ def analyse(
 def _charts(sums: Columns, has_dates: bool) -> dict[str, Any]:
     """None where there is nothing to show."""
 
-    def chart(labels: Iterable[object], values: Array, title: str, **form: Any) -> Markup | None:
+    def chart(
+        labels: Iterable[object], values: Array, x_title: str, y_title: str, **form: Any
+    ) -> Markup | None:
         return (
-            charts.columns(list(map(str, labels)), values, title, **form) if values.any() else None
+            charts.columns(list(map(str, labels)), values, x_title, y_title, **form)
+            if values.any()
+            else None
         )
 
     overdue = [f"<{OVERDUE_BANDS[0]}", *(f"{days:+d}" if days else "0" for days in OVERDUE_BANDS)]
-    returned = ratio(sums["returned"], sums["waiting"], 0)
-    beyond = "Days beyond their longest gap for it (start of each band)"
+    returned = ratio(sums["returned"], sums["waiting"], 0) * (sums["waiting"] >= ENOUGH_CASES)
+    beyond = "Days beyond their longest gap"
     return {
-        "orders_per_user": chart(ORDER_BANDS.values(), sums["users"], "Orders"),
-        "weekdays": chart(WEEKDAYS if has_dates else range(7), sums["weekdays"], "Day of the week"),
-        "hours": chart(range(24), sums["hours"], "Hour"),
-        "overdue": chart(overdue, returned, beyond, form=charts.percent),
+        "orders_per_user": chart(ORDER_BANDS.values(), sums["users"], "Orders", "Customers"),
+        "weekdays": chart(
+            WEEKDAYS if has_dates else range(7), sums["weekdays"], "Day of the week", "Orders"
+        ),
+        "hours": chart(range(24), sums["hours"], "Hour", "Orders"),
+        "overdue": chart(overdue, returned, beyond, "Share bought", form=percent),
     }
 
 

@@ -1,126 +1,171 @@
-"""The backtests in plain words."""
+"""The backtests in plain words. A verdict's headline, sentence and chart all use one measure."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from recsys_assets.deliver.report import charts
-from recsys_assets.deliver.report.charts import percent
+from recsys_assets.deliver.report.words import percent, short
+from recsys_assets.methods.metrics import ENOUGH_CASES
 
-LABELS = {
-    "recommend": "Our lists",
-    "discover": "Our lists",
-    "related": "Our lists",
-    "lists": "Our list",
-    "customers": "Our model",
-    "item to item": "Similar items",
-    "shared orders": "Plain counts",
-    "latest and best sellers": "Latest and best",
-    "BG/NBD": "Formula alone",
-    "as before": "As before",
-    "reorder": "Our baskets",
-    "demand": "Our forecast",
-    "decayed count": "Own favourites",
-    "trending": "Trending list",
-    "best sellers": "Best sellers",
-    "last order": "As last order",
-    "last week": "As before",
-}
+Section = dict[str, dict[str, Any]]  # by method and metric; the first method is ours
+# Each baseline's label in a chart, and its words in a sentence.
 RIVALS = {
-    "decayed count": "listing each customer's own favourites",
-    "trending": "the trending list",
-    "best sellers": "listing the best sellers",
-    "item to item": "listing the items most like their own",
-    "shared orders": "counting shared orders",
-    "latest and best sellers": "listing their latest purchases and the best sellers",
-    "BG/NBD": "the standard formula, BG/NBD",
-    "as before": "expecting those back who ordered lately",
-    "last order": "repeating the last order",
-    "last week": "repeating the latest sales",
+    "best sellers": ("Best sellers", "showing the best sellers"),
+    "decayed count": ("Own favourites", "listing each customer's own favourites"),
+    "trending": ("Trending list", "the trending list"),
+    "item to item": ("Similar items", "listing the items most like their own"),
+    "shared orders": ("Plain counts", "counting shared orders"),
+    "latest and best sellers": ("Latest and best", "their latest purchases and the best sellers"),
+    "as before": ("As before", "expecting back those who ordered lately"),
+    "last order": ("As last order", "repeating the last order"),
+    "last week": ("As before", "repeating the latest sales"),
 }
-CARD_WIDTH = 290
-MAP_SCALE = "MAP@12: hits near the top count most. Higher is better."
+ERRORS = ("rmse", "brier")
+FEW_ITEMS = 5
 
 
 class Verdict(NamedTuple):
     title: str
     headline: str
     certain: str
-    meaning: str
-    chart: Markup
-    scale: str
+    meaning: str = ""
+    chart: Callable[[], Markup] | None = None
+    scale: str = ""
 
 
 def verdicts(metrics: dict[str, Any]) -> list[Verdict]:
-    def mean(section: str, method: str, metric: str) -> float:
-        return metrics[section][method][metric]["mean"]
-
-    found, settings = [], metrics["settings"]
-    if metrics.get("lists", {}).get("recommend", {}).get("map@12"):
-        rival = _best_simple(metrics["lists"], "map@12")
-        meaning = (
-            f"Of what a customer bought {'for the first time ' * settings['new_items_only']}"
-            "in the following week, "
-            f"{mean('lists', 'recommend', 'recall'):.1%} was on their list of "
-            f"{settings['top_k']}, against {mean('lists', rival, 'recall'):.1%} with that method."
-        )
-        found.append(_verdict("Recommendations", metrics["lists"], "map@12", meaning, MAP_SCALE))
-    found += _marketing(metrics)
-    if metrics.get("baskets", {}).get("reorder", {}).get("f1"):
-        meaning = (
-            f"{percent(mean('baskets', 'reorder', 'precision'))} of a predicted basket was right, "
-            f"and it held {percent(mean('baskets', 'reorder', 'recall'))} of what the customer "
-            "bought again."
-        )
-        scale = "F1: 1 would be the exact basket. Higher is better."
-        found.append(_verdict("Next baskets", metrics["baskets"], "f1", meaning, scale))
-    if metrics.get("demand", {}).get("demand", {}).get("rmse"):
-        within = metrics["demand"]["demand"]["within_range"]
-        meaning = (
-            f"For items expected to sell at least one unit, sales fell within the likely range "
-            f"{percent(within['mean'])} of the time."
-            if within
-            else "No item was expected to sell a whole unit."
-        )
-        if bias := metrics["demand"]["demand"]["bias"]:
-            meaning += f" In all, the forecast was {_too(bias['mean'])}"
-            best = metrics["demand"]["demand"]["bias_best_sellers"]
-            meaning += f", and {_too(best['mean'])} for the best sellers." if best else "."
-        span = f" over {settings['horizon_days']} days" * ("last week" in metrics["demand"])
-        scale = f"Typical error per item{span}, in units (RMSE). Lower is better."
-        found.append(_verdict("Demand", metrics["demand"], "rmse", meaning, scale))
-    if metrics.get("stock", {}).get("stock", {}).get("fill_rate"):
-        found.append(_ordering(metrics["stock"], metrics["replay"]))
-    return found
+    return [*_of_lists(metrics), *_of_customers(metrics), *_of_stock(metrics)]
 
 
-def _marketing(metrics: dict[str, Any]) -> Iterator[Verdict]:
-    def ours(section: str, metric: str) -> float | None:
-        methods = list(metrics.get(section, {}).values())
-        score = methods[0].get(metric) if methods else None
-        return score and score["mean"]
-
-    if (share := ours("discoveries", "recall")) is not None:
-        meaning = f"Of what a customer tried for the first time, {share:.1%} was on their list."
-        yield _verdict("Something new", metrics["discoveries"], "map@12", meaning, MAP_SCALE)
-    if (share := ours("related", "recall")) is not None:
-        meaning = f"An item's list held {share:.1%} of what was ordered with it in the next week."
-        scale = "The share of an order's other items. Higher is better."
-        yield _verdict("Related items", metrics["related"], "recall", meaning, scale)
-    for section in (each for each in metrics if each.startswith("named/")):
-        if (share := ours(section, "precision")) is not None:
+def _of_lists(metrics: dict[str, Any]) -> Iterator[Verdict]:
+    settings, tried = metrics["settings"], "tried for the first time"
+    bought = tried if settings["new_items_only"] else "bought"
+    sentences = {
+        "lists": ("Recommendations", f"Of what a customer {bought} in the next week"),
+        "discoveries": ("Something new", f"Of what a customer {tried} in the next week"),
+        "related": ("Related items", "Of what was ordered together with an item"),
+    }
+    for name, (title, start) in sentences.items():
+        if section := _scored(metrics, name, "recall"):
+            ours, theirs = (
+                _means(section, "recall")["Ours"],
+                section["best sellers"]["recall"]["mean"],
+            )
+            meaning = (
+                f"{start}, {ours:.1%} was on the list of {settings['top_k']}. "
+                f"The best sellers held {theirs:.1%}."
+            )
+            yield _verdict(
+                title, section, "recall", meaning, "Share that the list held", "best sellers"
+            )
+    for name in (each for each in metrics if each.startswith("named/")):
+        if section := _scored(metrics, name, "precision"):
+            share = _means(section, "precision")["Ours"]
             meaning = f"A customer who ordered in the next week bought {share:.1%} of their list."
-            title = f"List '{section.removeprefix('named/')}'"
-            scale = "The share of the list that was bought. Higher is better."
-            yield _verdict(title, metrics[section], "precision", meaning, scale)
-    if (share := ours("customers", "auc")) is not None:
+            title = f"List '{name.removeprefix('named/')}'"
+            yield _verdict(
+                title, section, "precision", meaning, "Share of the list that was bought"
+            )
+
+
+def _of_customers(metrics: dict[str, Any]) -> Iterator[Verdict]:
+    if section := _scored(metrics, "customers", "brier"):
+        days = metrics["settings"]["chance_days"]
+        meaning = f"Each customer got a chance of ordering within {days} days."
+        scale = "How far the chances missed, from 0 for never to 1 for always"
+        yield _verdict("Who will order", section, "brier", meaning, scale)
+    if section := _scored(metrics, "baskets", "f1"):
+        right, held = (_means(section, name)["Ours"] for name in ("precision", "recall"))
         meaning = (
-            f"Of two customers, of whom one ordered within {metrics['settings']['chance_days']} "
-            f"days, that one had the higher chance {percent(share)} of the time."
+            f"{percent(right)} of a predicted basket was right, and it held {percent(held)} of "
+            "what the customer bought again."
         )
-        scale = "The mean squared miss of the chance (Brier score). Lower is better."
-        yield _verdict("Who will order", metrics["customers"], "brier", meaning, scale)
+        yield _verdict("Next baskets", section, "f1", meaning, "Match with the real basket")
+
+
+def _of_stock(metrics: dict[str, Any]) -> Iterator[Verdict]:
+    if section := _scored(metrics, "demand", "rmse"):
+        ours, meaning = section["demand"], "No item was expected to sell a whole unit."
+        if within := ours["within_range"]:
+            meaning = (
+                "For items expected to sell at least one unit, sales fell within the likely range "
+                f"{percent(within['mean'])} of the time."
+            )
+        if bias := ours["bias"]:
+            meaning += f" In all, the forecast was {_too(bias['mean'])}"
+            best = ours["bias_best_sellers"]
+            meaning += f", and {_too(best['mean'])} for the best sellers." if best else "."
+        span = f" over {metrics['settings']['horizon_days']} days" * ("last week" in section)
+        verdict = _verdict(
+            "Demand",
+            section,
+            "rmse",
+            meaning,
+            f"Typical miss per item{span}, in units",
+            least=FEW_ITEMS,
+        )
+        yield verdict if within else _too_little("Demand", meaning)
+    if section := _scored(metrics, "stock", "fill_rate"):
+        yield _ordering(section, metrics["replay"])
+
+
+def _scored(metrics: dict[str, Any], name: str, metric: str) -> Section | None:
+    methods = list(metrics.get(name, {}).values())
+    return metrics[name] if methods and methods[0].get(metric) else None
+
+
+def _means(section: Section, metric: str) -> dict[str, float]:
+    """By label, ours first."""
+    own = next(iter(section))
+    labels = {own: "Ours"} | {name: RIVALS[name][0] for name in section if name in RIVALS}
+    return {label: section[name][metric]["mean"] for name, label in labels.items()}
+
+
+def _verdict(
+    title: str,
+    section: Section,
+    metric: str,
+    meaning: str,
+    scale: str,
+    rival: str = "",
+    least: int = ENOUGH_CASES,
+) -> Verdict:
+    """Against the `rival`, or else the only simple method that the section has."""
+    rival = rival or next(name for name in section if name in RIVALS)
+    means, difference = _means(section, metric), section[rival][f"{metric}_difference"]
+    if (cases := difference["cases"]) < least:
+        return _too_little(title, f"It could be tested on only {cases} case(s).")
+    ours, theirs, is_error = means["Ours"], section[rival][metric]["mean"], metric in ERRORS
+    if difference["low"] <= 0 <= difference["high"]:
+        headline, certain = "No clear difference", f"from {RIVALS[rival][1]}."
+    elif theirs and ours >= 2 * theirs and not is_error:
+        headline, certain = f"{ours / theirs:.1f} times as good", f"as {RIVALS[rival][1]}."
+    else:
+        size = f"{percent(abs(ours / theirs - 1))} " if theirs else ""
+        headline = f"{size}{'better' if (ours < theirs) == is_error else 'worse'}".capitalize()
+        certain = f"than {RIVALS[rival][1]}."
+    chart = partial(
+        charts.bars,
+        list(means),
+        list(means.values()),
+        short if is_error else "{:.1%}".format,
+        own=0,
+    )
+    return Verdict(
+        title,
+        headline,
+        certain,
+        meaning,
+        chart,
+        f"{scale}. {'Lower' if is_error else 'Higher'} is better.",
+    )
+
+
+def _too_little(title: str, why: str) -> Verdict:
+    return Verdict(title, "Too little to tell", "", why)
 
 
 def _too(bias: float) -> str:
@@ -131,7 +176,7 @@ def _too(bias: float) -> str:
     )
 
 
-def _ordering(section: dict[str, Any], replay: dict[str, Any]) -> Verdict:
+def _ordering(section: Section, replay: dict[str, Any]) -> Verdict:
     ours, rule = (
         {name: each["mean"] for name, each in found.items()} for found in section.values()
     )
@@ -140,65 +185,25 @@ def _ordering(section: dict[str, Any], replay: dict[str, Any]) -> Verdict:
         f"{percent(abs(saved))} {'cheaper' if saved > 0 else 'dearer'}" if saved else "No cheaper"
     )
     meaning = (
-        f"Replayed over {replay['weeks']} weeks, the orders met "
-        f"{ours['fill_rate']:.1%} of the sales "
-        f"with {ours['weeks_of_stock']:.1f} weeks of stock, against {rule['fill_rate']:.1%} with "
-        f"{rule['weeks_of_stock']:.1f}."
+        f"Replayed over {replay['weeks']} weeks, the orders met {ours['fill_rate']:.1%} of the "
+        f"sales with {ours['weeks_of_stock']:.1f} weeks of stock, against "
+        f"{rule['fill_rate']:.1%} with {rule['weeks_of_stock']:.1f}."
     )
-    chart = charts.bars(
-        ["Our orders", "Weeks of cover"],
-        [ours["cost"], rule["cost"]],
-        "{:,.0f}".format,
-        own=0,
-        width=CARD_WIDTH,
-    )
+    chart = partial(charts.bars, ["Ours", "Weeks of cover"], [ours["cost"], rule["cost"]], own=0)
     rival = f"than keeping {replay['weeks_of_cover']} weeks of cover, the best such rule."
-    return Verdict(
-        "Ordering",
-        headline,
-        rival,
-        meaning,
-        chart,
-        "Lost sales plus the cost of holding, in units. Lower is better.",
-    )
-
-
-def _verdict(title: str, section: dict[str, Any], metric: str, meaning: str, scale: str) -> Verdict:
-    """The section's first method is ours."""
-    scores = {name: found[metric]["mean"] for name, found in section.items() if name in LABELS}
-    own, rival = next(iter(scores)), _best_simple(section, metric)
-    lead = round(_sign(metric) * (scores[own] - scores[rival]), 6)
-    difference = section[rival][f"{metric}_difference"]
-    size = f"{percent(abs(lead) / scores[rival])} " if scores[rival] else ""
-    headline = f"{size}{'better' if lead > 0 else 'worse'}".capitalize() if lead else "No different"
-    by_chance = difference["low"] <= 0 <= difference["high"]
-    certain = f"than {RIVALS[rival]}" + (
-        ", though that may be chance." if by_chance and lead else "."
-    )
-    chart = charts.bars(
-        [LABELS[name] for name in scores], list(scores.values()), own=0, width=CARD_WIDTH
-    )
-    return Verdict(title, headline, certain, meaning, chart, scale)
-
-
-def _best_simple(section: dict[str, Any], metric: str) -> str:
-    simple = [name for name in section if name in RIVALS]
-    return max(simple, key=lambda name: _sign(metric) * section[name][metric]["mean"])
-
-
-def _sign(metric: str) -> int:
-    return -1 if metric in ("rmse", "brier") else 1
+    scale = "Lost sales plus the cost of holding, in units. Lower is better."
+    return Verdict("Ordering", headline, rival, meaning, chart, scale)
 
 
 def basket_gains(metrics: dict[str, Any]) -> dict[str, Any] | None:
     """What choosing by expected F1 adds to a threshold, and what the None model adds to that."""
     steps = {
-        "threshold 0.2": "Every item above 20%",
-        "None as product of misses": "Best basket for each order",
-        "reorder": "With the None model too",
+        "threshold 0.2": "All above 20%",
+        "None as product of misses": "Best basket",
+        "reorder": "And None model",
     }
     scores = [metrics.get("baskets", {}).get(method, {}).get("f1") for method in steps]
-    if not all(scores):
+    if not all(score and score["cases"] >= ENOUGH_CASES for score in scores):
         return None
     threshold, selected, both = means = [score["mean"] for score in scores]
     chart = charts.bars(list(steps.values()), means, "{:.3f}".format, own=2)

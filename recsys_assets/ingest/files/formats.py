@@ -25,7 +25,9 @@ def why_unreadable(file: RawFile) -> str:
 
 def open_grids(file: RawFile, encoding: str | None, find_header: FindHeader) -> list[Grid]:
     """One grid for each worksheet, and one for any other file."""
-    if file.suffix in PARQUET:
+    if file.fetch:
+        grids = [_query_grid(file)]
+    elif file.suffix in PARQUET:
         grids = [_parquet_grid(file)]
     elif file.suffix in EXCEL:
         grids = excel_grids(file, find_header)
@@ -57,9 +59,6 @@ def _parquet_grid(file: RawFile) -> Grid:
     source = file.seekable()
     with pq.ParquetFile(source, pre_buffer=False, buffer_size=1 << 16) as opened:
         names, first = opened.schema_arrow.names, next(opened.iter_batches(HEAD_ROWS), None)
-    columns = [column.to_pylist() for column in first.columns] if first else []
-    rows = zip(*columns, strict=True)
-    sample = [["" if cell is None else str(cell) for cell in row] for row in rows]
 
     def batches(wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
         chosen = [names[index] for index in wanted]
@@ -67,7 +66,29 @@ def _parquet_grid(file: RawFile) -> Grid:
             for batch in opened.iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(chosen))):
                 yield batch.select(chosen).columns
 
-    return Grid(file.name, names, sample, batches)
+    return Grid(file.name, names, _sample(first), batches)
+
+
+def _query_grid(file: RawFile) -> Grid:
+    if file.fetch and not file.path.exists():  # an earlier run has pulled it
+        file.fetch()
+
+    def whole_batches() -> Iterator[pa.RecordBatch]:
+        with pa.OSFile(str(file.path)) as source:
+            yield from pa.ipc.open_stream(source)
+
+    def batches(wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
+        return ([batch[at] for at in wanted] for batch in whole_batches())
+
+    first = next(whole_batches())
+    return Grid(file.name, first.schema.names, _sample(first[:HEAD_ROWS]), batches)
+
+
+def _sample(rows: pa.RecordBatch | None) -> list[list[str]]:
+    columns = [column.to_pylist() for column in rows.columns] if rows else []
+    return [
+        ["" if cell is None else str(cell) for cell in row] for row in zip(*columns, strict=True)
+    ]
 
 
 def _with_constants(grid: Grid, cells: Mapping[str, str]) -> Grid:

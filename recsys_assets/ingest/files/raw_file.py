@@ -1,11 +1,11 @@
-"""One file under raw/, or one member of a zip file there."""
+"""One file under raw/, one member of a zip file there, or the rows of one query."""
 
 import io
 import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -23,6 +23,7 @@ class RawFile:
     path: Path
     member: str = ""
     problem: str = ""  # why it cannot be opened
+    fetch: Callable[[], object] | None = field(default=None, compare=False)  # writes a query's rows
 
     @property
     def outer_name(self) -> str:

@@ -8,6 +8,7 @@ from functools import cached_property
 from recsys_assets.errors import InputError
 from recsys_assets.ingest.files import names
 from recsys_assets.ingest.files.listing import visible_files
+from recsys_assets.ingest.files.queries import Queries
 from recsys_assets.ingest.files.raw_file import RawFile
 from recsys_assets.storage.folder import Folder, digest_of, file_digest, read_record
 
@@ -29,12 +30,12 @@ class RawFiles:
 
     def __init__(self, folder: Folder) -> None:
         folder.require_raw()
-        self.folder = folder
+        self.folder, self.queries = folder, Queries(folder)
         self.tables: list[RawFile] = []
         self.excluded_users: list[RawFile] = []
         self.unavailable: list[RawFile] = []
         self.supply: dict[str, list[RawFile]] = {purpose: [] for purpose in SUPPLY}
-        for file in visible_files(folder.raw):
+        for file in visible_files(folder.raw) + self.queries.files():
             titles = names.titles(file.name)
             if re.search("order|sale|purchase|transaction", titles[0]):
                 self.tables.append(file)
@@ -59,15 +60,27 @@ class RawFiles:
     def of_supply(self) -> list[RawFile]:
         return [file for files in self.supply.values() for file in files]
 
+    @property
+    def every(self) -> list[RawFile]:
+        return [*self.of_log, *self.unavailable, *self.of_supply]
+
+    def pull(self, files: list[RawFile], timezone: str | None) -> None:
+        """Runs the queries among these. A list of rules may well be empty, but no table of data."""
+        tables = {file.name for file in (*self.tables, *self.supply["stock"])}
+        may_be_empty = {name for name in tables if re.search("return|refund", name.lower())}
+        self.queries.pull((f.name for f in files if f.fetch), tables - may_be_empty, timezone)
+
     def fingerprint(self, files: list[RawFile]) -> str:
         return digest_of([(file.name, self.digest(file)) for file in files])
 
     def digest(self, file: RawFile) -> str:
+        if file.fetch:
+            return self.queries.digest(file.name)
         return file.problem or self._digests[file.outer_name]["digest"] + file.member
 
     def require_unchanged(self, file: RawFile) -> None:
         """What was read must be what the digest is of, since the cache goes by that."""
-        if file.state() != self._digests[file.outer_name]["state"]:
+        if not file.fetch and file.state() != self._digests[file.outer_name]["state"]:
             raise InputError(
                 f"{file.name} changed while it was read. Run again once it is complete."
             )
@@ -77,9 +90,7 @@ class RawFiles:
         """Remembered for as long as the file system shows no write."""
         known, now = read_record(record := self.folder.cache / "digests.json"), {}
         files = {
-            file.outer_name: file
-            for file in (*self.of_log, *self.unavailable, *self.of_supply)
-            if not file.problem
+            file.outer_name: file for file in self.every if not file.problem and not file.fetch
         }
         for key, file in files.items():
             state, path = file.state(), file.path
@@ -96,4 +107,4 @@ def use_chosen(name: str, uses: Mapping[str, str]) -> str:
 
 
 def megabytes(files: Iterable[RawFile]) -> float:
-    return sum(path.stat().st_size for path in {f.path for f in files if not f.problem}) / 1e6
+    return sum(path.stat().st_size for path in {f.path for f in files if f.path.is_file()}) / 1e6

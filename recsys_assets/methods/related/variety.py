@@ -61,11 +61,11 @@ class Variety:
             rows = rows_of(rows, (own == 0) | (place < most))
         return self.rules.lists(np.unique(rows["user"]), rows)
 
-    def for_cart(self, related_scores: Columns, cart: Array) -> Columns:
-        """What to add: by the sum of its scores with the cart's items, and no variant of those."""
-        rows, _ = segments.rows_with(related_scores["item"], np.unique(cart))
-        item, place = np.unique(related_scores["other_item"][rows], return_inverse=True)
-        score = np.bincount(place, related_scores["score"][rows])
+    def for_cart(self, cart: Array, other_item: Array, scores: Array) -> Columns:
+        """What to add, from the pairs of the cart's items: by the sum of its scores, and no
+        variant of what is there."""
+        item, place = np.unique(other_item, return_inverse=True)
+        score = np.bincount(place, scores)
         is_variant = (self.product[item] > 0) & np.isin(self.product[item], self.product[cart])
         scored = {"user": np.zeros(len(item), np.int32), "item": item, "score": score}
         best = self.lists(rows_of(scored, ~is_variant & ~np.isin(item, cart)))

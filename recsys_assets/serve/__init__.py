@@ -1,0 +1,1 @@
+"""`recsys serve`: the last finished run's results over HTTP, read-only."""

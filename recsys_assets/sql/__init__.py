@@ -1,0 +1,1 @@
+"""Talks to PostgreSQL and SQLite through ADBC. It knows no particular table."""
