@@ -86,7 +86,8 @@ def _standing(snapshot: Snapshot, chances: dict[int, Array]) -> tuple[Array, Arr
     value = visits.spend if formulas.order_value else visits.count
     is_valuable = (value >= formulas.high_value) & ~has_one
     may_return = (visits.away <= QUARTER) | (chances[QUARTER] >= WORTH_WINNING_BACK)
-    is_at_risk = is_valuable & is_slipping & may_return & (chances[WEEK] < 0.5)
+    is_just_late = (chances[WEEK] >= 0.5) & (snapshot.rhythm.longer_gaps >= min(SLIPPING.values()))
+    is_at_risk = is_valuable & is_slipping & may_return & ~is_just_late
     is_new = has_one | (visits.tenure < NEW_DAYS)
     return (
         np.select([has_lapsed, has_one, is_due], [0, 1, 2], 3),
