@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from recsys_assets import __version__
 from recsys_assets.compute.kernel import Array
 from recsys_assets.deliver.exports.customers import outlooks
+from recsys_assets.deliver.readable import stored_id
 from recsys_assets.deliver.stored import StoredTables
 from recsys_assets.errors import InputError
 from recsys_assets.methods import discover, recommend
@@ -48,7 +49,7 @@ class UserResults:
 
     def __init__(self, stored: StoredTables, user_id: str) -> None:
         self.stored = stored
-        wanted = user_id.strip().lower() if "@" in user_id else user_id.strip()
+        wanted = stored_id(user_id)
         for number, shard in enumerate(stored.open(USERS).shards()):
             users = shard.read("user", "user_id")
             if (row := pc.index(users["user_id"], wanted).as_py()) >= 0:

@@ -33,6 +33,11 @@ def readable(rows: pa.Table, users: LazyTable | None, items: LazyTable, facts: F
     return pa.table(columns)
 
 
+def stored_id(typed: str) -> str:
+    """A user's id as it is stored: e-mail addresses are in lower case."""
+    return typed.strip().lower() if "@" in typed else typed.strip()
+
+
 def _user_ids(users: pa.Table, user: Array) -> pa.ChunkedArray:
     first = users["user"][0].as_py() if len(users) else 0
     return take_or_null(users["user_id"], np.where(user < 0, -1, user - first))

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_assets.deliver.lookups.snapshot import Snapshot, key_of
+from recsys_assets.deliver.readable import stored_id
 from recsys_assets.methods.lists.reasons import WORDS, Reason
 
 LISTS = ("recommendations", "discoveries", "basket")
@@ -39,8 +40,7 @@ class Users:
         self._default = f"[{','.join(default)}]"
 
     def find(self, user_id: str) -> tuple["_Shard", int] | None:
-        """E-mail addresses are stored in lower case."""
-        wanted = user_id.strip().lower() if "@" in user_id else user_id.strip()
+        wanted = stored_id(user_id)
         place = bisect_left(self._keys, key := key_of(wanted))
         while place < len(self._keys) and self._keys[place] == key:
             number = bisect_left(self._ends, self._rows[place] + 1)

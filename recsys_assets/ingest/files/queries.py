@@ -26,7 +26,8 @@ Batches = Iterator[pa.RecordBatch]
 class Queries:
     def __init__(self, folder: Folder) -> None:
         self.folder, self.record = folder, folder.cache / "sources.json"
-        self.sources, self.timezone = folder.settings.sources, folder.settings.timezone
+        settings = folder.settings  # which reads the file
+        self.sources, self.timezone = settings.sources, settings.timezone
 
     def files(self) -> list[RawFile]:
         return [

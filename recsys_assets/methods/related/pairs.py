@@ -43,10 +43,10 @@ class Evidence:
         factors = {name: (left[wanted], right) for name, (left, right) in self._factors.items()}
         found = self._proposed(wanted, factors)
         row, other = sparse.row_numbers(found), found.indices
-        shared = sparse.product_at(*factors["count"], row, other)
+        shared = sparse.product_at(*factors.pop("count"), row, other)
         kept = self._is_backed(wanted, row, shared) & (wanted[row] != other)
         row, other, shared = row[kept], other[kept], shared[kept]
-        own = {
+        own = {"shared_count": shared} | {
             f"shared_{name}": sparse.product_at(*each, row, other) for name, each in factors.items()
         }
         inputs = self._features(own, item := wanted[row], other)
