@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
 
-.PHONY: install demo test bench docs lock
+.PHONY: install demo test bench bench-delivery docs lock
 
 install: .venv/installed
 
@@ -26,6 +26,9 @@ test: install
 bench: install
 	$(INSTALL) --constraints requirements.lock --group bench
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+bench-delivery: install
+	$(BIN)/python -m benchmarks.delivery $(ARGS)
 
 docs: install
 	$(BIN)/recsys goals > docs/goals.md

@@ -54,6 +54,11 @@ def source():
     report("Source: the same rows again", recsys(folder, "run", "trending"))
 
 
+def time_of_step(log):
+    minutes, seconds = re.search(r"step .delivery. in (?:(\d+)m)?([\d.]+)s", log).groups("0")
+    return 60 * int(minutes) + float(seconds)
+
+
 def sink():
     """After `source`, whose results it publishes. They are in the long shape, with 16M rows."""
     folder = WORK / "database"
@@ -66,6 +71,8 @@ def sink():
         psql("checkpoint")
         cost = measure(*deliver, "--select", "delivery", RECSYS_DATA_DIR=str(folder))
         report(f"Sink: 16M list rows, {work}", cost, peer)
+        seconds = time_of_step(cost.output)
+        report("The same, without Dagster's start-up", cost._replace(seconds=seconds), peer)
         psql("update recsys._published set stamp = 'earlier'")
 
 

@@ -25,6 +25,8 @@ def score_customers(cut: Cutoff, target: Target) -> Scores:
         "BG/NBD": Snapshot(past, formulas).base(target) * unit,
         "as before": target.outcome(past, day - target.days, past.users),
     }
+    if target.kind == "chance":  # a yes or a no is easy to beat on the Brier score, even by chance
+        said["same for all"] = np.full(len(actual), said["as before"].mean() if len(actual) else 0)
     scores = {}
     for method, values in said.items():
         errors = (values - actual) ** 2

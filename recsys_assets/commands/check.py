@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from recsys_assets.commands.terminal import say, show_facts, show_table
 from recsys_assets.compute.threads import use_threads
+from recsys_assets.deliver.sink import require_writable
 from recsys_assets.errors import InputError
 from recsys_assets.facts import Facts, FileFacts
 from recsys_assets.goals import GOALS, Goal
@@ -51,6 +52,9 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
         say(f"Not possible without {lack}: {', '.join(n for n in lacking if lacking[n] == lack)}")
     for name, recipe in settings.lists.items():
         allowed_items(name, recipe, log.items)  # which refuses an unknown category
+    if settings.sink:
+        require_writable(settings.sink)
+        say("The sink's database can be written to.")
     if not settings.allow_shrink:
         guards.refuse_shrunken(facts, stored_facts(folder))
     if problem := guards.refusal(facts, settings):

@@ -64,7 +64,8 @@ def _summarise(folder: Folder, refresh: Refresh, seconds: float) -> None:
         goals = ", ".join(goal for goal, its in refresh.left_out.items() if its == lack)
         say(f"Goals left out, for lack of {lack}: {goals}")
     if outdated := refresh.outdated_goals():
-        say(f"Other exports are out of date: `recsys run {' '.join(outdated)}`", "yellow")
+        again = f"`recsys run {' '.join(outdated)}`"
+        say(f"Other exports are out of date, and the server may be without them: {again}", "yellow")
     entries = {
         name: entry
         for goal in refresh.goals

@@ -1,7 +1,8 @@
 """The thread count, set in one place for Arrow, XGBoost and the kernels."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import joblib
@@ -27,10 +28,16 @@ def thread_map(function: Callable[[A], B], arguments: Iterable[A]) -> list[B]:
         return list(pool.map(function, arguments))
 
 
-def thread_stream(function: Callable[[A], B], arguments: Sequence[A]) -> Iterator[B]:
-    """Like `thread_map`, but a few at a time, so that only those results are held."""
-    for start in range(0, len(arguments), size := _tasks_at_once()):
-        yield from thread_map(function, arguments[start : start + size])
+def thread_stream(function: Callable[[A], B], arguments: Iterable[A]) -> Iterator[B]:
+    """Like `thread_map`, but only a few results ahead of the caller, so that few are held."""
+    with ThreadPoolExecutor(size := _tasks_at_once()) as pool:
+        ahead: deque[Future[B]] = deque()
+        for argument in arguments:
+            ahead.append(pool.submit(function, argument))
+            if len(ahead) > size:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
 
 
 def _tasks_at_once() -> int:

@@ -27,12 +27,14 @@ def deliver(store: FolderStore) -> list[str]:
     refresh_snapshot(store.folder, stamps, table, store.settings)
     if not store.settings.sink:
         return []
-    results = {
-        file: sink.Result(stamps[name], parts)
-        for name, export in current.items()
-        for file, parts in export.parts(table, store.settings).items()
-        if file in entries_of(store.folder, export.step.writes[0])
-    }
+    results: dict[str, sink.Result] = {}
+    for name, export in current.items():
+        entries = entries_of(store.folder, export.step.writes[0])
+        results |= {
+            file: sink.Result(stamps[name], entries[file]["rows"], parts)
+            for file, parts in export.parts(table, store.settings).items()
+            if file in entries
+        }
     return sink.publish(store.settings.sink, results, facts_in(store).last_date)
 
 

@@ -16,6 +16,7 @@ from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.raw import SOURCES
 from recsys_assets.defs.resources import GpuResource, workers_for
 from recsys_assets.deliver.exports.manifest import entries_of, write_manifest
+from recsys_assets.deliver.sink import require_writable
 from recsys_assets.errors import InputError, RecsysError
 from recsys_assets.goals import DEFAULT_GOALS, GOALS, GRAPH
 from recsys_assets.ingest import instacart
@@ -52,6 +53,7 @@ class Refresh:
         self.built: list[Step] = []
         self.published: list[str] = []
         workers_for(self.store)  # an unfit cluster should not wait for ingest
+        require_writable(settings.sink)
 
     def runs(self, instance: dg.DagsterInstance, refresh_id: str) -> Iterator[tuple[str, str]]:
         """Does the work. Just before each run, it yields its kind and its id."""

@@ -16,6 +16,7 @@ from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.raw import DATA_VERSION_TAG, Source
 from recsys_assets.defs.resources import workers_for
 from recsys_assets.deliver.exports.manifest import is_export, write_manifest
+from recsys_assets.deliver.sink import require_writable
 from recsys_assets.errors import CheckError
 from recsys_assets.goals import GRAPH
 from recsys_assets.steps.build import build
@@ -142,6 +143,8 @@ class TableAsset:
         if self.gpu:
             device = getattr(context.resources, mount.resource("gpu")).choose(store.settings)
             context.log.info(f"Building on {device.name}: {device.reason}.")
+        if step.fingerprint and REFRESH_TAG not in context.run.tags:  # a refresh has asked already
+            require_writable(store.settings.sink)
         if self.before:
             self.before(store)
         if step.fingerprint:

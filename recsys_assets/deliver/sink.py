@@ -24,7 +24,20 @@ PUBLISHED_COLUMNS = pa.schema({"name": pa.string(), "stamp": pa.string()})
 
 class Result(NamedTuple):
     stamp: str
+    rows: int
     parts: Iterator[pa.Table]  # made only if they are needed
+
+
+def require_writable(sink: Sink | None) -> None:
+    """Comes first in a run, so that a wrong password or a missing right changes nothing."""
+
+    def work(database: Database) -> None:
+        _begin(database, ())
+        database.provide(PUBLISHED, PUBLISHED_COLUMNS)
+        database.delete(PUBLISHED, "name", pa.array([""]))  # as erasure does; it is rolled back
+
+    if sink:
+        with_database("sink", sink.url_env, work, sink.schema_name)
 
 
 def publish(sink: Sink, results: Mapping[str, Result], last_day: date | None) -> list[str]:
@@ -35,7 +48,11 @@ def publish(sink: Sink, results: Mapping[str, Result], last_day: date | None) ->
 
     def work(database: Database) -> list[str]:
         stamps = _begin(database, tables)
-        due = [name for name, each in tables.items() if stamps.get(name) != each.stamp]
+        due = [
+            name
+            for name, each in tables.items()
+            if stamps.get(name) != each.stamp or (each.rows and database.is_empty(name))
+        ]
         for name in due:
             _replace(database, name, (_typed(part, last_day) for part in tables[name].parts))
         if due:
@@ -56,9 +73,9 @@ def erase_from(sink: Sink, covers: Covers) -> None:
 
     def work(database: Database) -> None:
         for name in _begin(database, ()):
-            if (column := database.columns(name)[0]) in USER_COLUMNS:
+            for column in set(database.columns(name)).intersection(USER_COLUMNS):
                 ids = database.read(f"SELECT DISTINCT {column} FROM {database.name(name)}")[column]
-                ids = ids.cast(pa.string()).combine_chunks()
+                ids = ids.drop_null().cast(pa.string()).combine_chunks()
                 database.delete(name, column, ids.filter(covers(ids)))
         database.commit()
 
@@ -72,7 +89,7 @@ def _begin(database: Database, names: Iterable[str]) -> dict[str, str]:
         if database.is_ours(name) is False:
             raise InputError(
                 f"sink: {database.name(name)} exists, and recsys did not make it. Give the results "
-                "a schema or an SQLite file of their own. Nothing was changed."
+                "a schema or an SQLite file of their own. No table was changed."
             )
     if not database.is_ours(PUBLISHED):
         return {}

@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from recsys_assets.errors import InputError
 from recsys_assets.serve import routes
-from recsys_assets.serve.guard import Guard
+from recsys_assets.serve.guard import Guard, problem
 from recsys_assets.serve.latest import Latest
 from recsys_assets.serve.openapi import openapi
 from recsys_assets.storage.folder import Folder
@@ -40,7 +40,8 @@ def serve(
             *(Route(path, route) for path, (route, _) in routes.API.items()),
             *(Route(path, routes.page) for path in routes.PAGE_FILES),
             Route("/openapi.json", openapi),
-        ]
+        ],
+        exception_handlers={404: lambda request, error: problem(404, "There is no such route.")},
     )
     app.state.latest = latest = Latest(folder)
     threading.Thread(target=latest.follow, daemon=True).start()

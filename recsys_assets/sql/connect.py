@@ -16,8 +16,10 @@ from recsys_assets.sql.postgres import Postgres
 from recsys_assets.sql.sqlite import Sqlite
 
 T = TypeVar("T")
+# A password may hold a raw @, and so may an option. The login ends where an address can follow.
+ADDRESS = r"[^@/?]*/[^@/?]*\?[a-z_]+=.*|[^@]*"
 POSTGRES = (
-    r"postgres(?:ql)?(?:\+\w+)?://(?:([^:/?]*):(?!\d+/[^@]*\?)(.*)@)?(.*)"  # a port is no password
+    rf"postgres(?:ql)?(?:\+\w+)?://(?:([^:/?]*):(?!\d+/[^@]*\?)(.*?)@(?=(?:{ADDRESS})\Z))?(.*)"
 )
 # Without these, a host that has gone silent would hold the run, and its lock, for hours.
 PATIENCE = {
@@ -45,7 +47,7 @@ def with_database(
     except (Error, pa.ArrowException, OSError) as error:
         problem = _in_brief(str(error), url)
     # Raised out here, since the driver's error would travel along as its context.
-    raise InputError(f"{what}: {problem} Nothing was changed.")
+    raise InputError(f"{what}: {problem} {'No table' if schema else 'Nothing'} was changed.")
 
 
 def _open(what: str, url_env: str, url: str, schema: str | None) -> Database:
@@ -70,5 +72,6 @@ def _in_brief(message: str, url: str) -> str:
         for spelling in (password, unquote(password), quote(unquote(password), "")):
             message = message.replace(spelling, "***")
     message = re.sub(r"^[A-Z_]+: (\[\w+\] )?(Failed to \w+( query)?: )?", "", message.strip())
+    message = re.sub(r"^Execution error \[\w+\]: ", "", message)
     first_line = re.split(r"\n|\. Vendor code|\. SQLSTATE", message)[0]
     return first_line[:LONGEST_MESSAGE].rstrip(". ") + "."

@@ -1,5 +1,6 @@
 """What the rest of the package asks of a database. Names are quoted, and values travel as data."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Mapping
 from typing import Any, ClassVar
@@ -54,6 +55,9 @@ class Database(ABC):
     def columns(self, table: str) -> list[str]:
         return self.read(f"SELECT * FROM {self.name(table)} LIMIT 0").column_names
 
+    def is_empty(self, table: str) -> bool:
+        return not len(self.read(f"SELECT 1 FROM {self.name(table)} LIMIT 1"))
+
     def provide(self, table: str, fields: pa.Schema) -> None:
         """Creates the table, or adds the columns that it lacks. A view may use any, so all stay."""
         declared = {f.name: f"{identifier(f.name)} {self.TYPES[f.type]}" for f in fields}
@@ -90,8 +94,12 @@ class Database(ABC):
             yield from reader
 
     def _fields(self, query: str) -> pa.Schema:
-        return self.read(f"SELECT * FROM {subquery(query)} LIMIT 0").schema
+        fields = self.read(f"SELECT * FROM {subquery(query)} LIMIT 0").schema
+        if twice := [name for name in fields.names if fields.names.count(name) > 1]:
+            raise pa.ArrowInvalid(f"The query has two columns called '{twice[0]}'. Rename one")
+        return fields
 
 
 def subquery(query: str) -> str:
-    return f"({query.strip().rstrip(';')}\n) AS source"  # the line break ends a last comment
+    bare = re.sub(r";[;\s]*(--[^\n']*(\n\s*|\Z))*\Z", "", query.strip())
+    return f"({bare}\n) AS source"  # the line break ends a last comment

@@ -26,7 +26,8 @@ class Sqlite(Database):
     def open(cls, path: Path, writes: bool) -> Self:
         from adbc_driver_sqlite import dbapi
 
-        is_new = not path.exists()
+        if (is_new := not path.exists()) and not (writes and path.parent.is_dir()):
+            raise FileNotFoundError(f"There is no file {path.absolute()}")
         url = f"{path.absolute().as_uri()}?mode={'rwc' if writes else 'ro'}"
         database = cls(dbapi.connect(url, autocommit=True), None)
         database.read(f"PRAGMA busy_timeout = {BUSY_MILLISECONDS}")

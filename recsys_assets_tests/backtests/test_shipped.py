@@ -53,5 +53,5 @@ def test_each_marketing_result_stands_beside_its_baselines(log):
     assert means["related", "recall", "related"] > means["related", "recall", "best sellers"]
     assert set(means["named/mail", "precision"].index) == {"lists", "latest and best sellers"}
     for metric in ("brier", "orders_rmse", "spend_rmse"):
-        assert set(means["customers", metric].index) == {"customers", "BG/NBD", "as before"}
+        assert set(means["customers", metric].index) >= {"customers", "BG/NBD", "as before"}
     assert 0.5 < means["customers", "auc", "customers"] <= 1

@@ -14,6 +14,7 @@ from adbc_driver_postgresql import dbapi
 
 from recsys_assets.defs.history import open_instance
 from recsys_assets.defs.project import definitions_for
+from recsys_assets.sql.connect import with_database
 from recsys_assets_tests.postgres import PASSWORD, programs, running_postgres
 from recsys_assets_tests.servers import running, wait_until
 from recsys_assets_tests.shops import BIN
@@ -216,3 +217,43 @@ def test_the_backtests_are_a_table_too(database, rerun):
         f"select mean from {metrics} where method = 'reorder' and metric = 'f1'"
     )
     assert mean == json.loads(rerun.exported()["metrics.json"])["baskets"]["reorder"]["f1"]["mean"]
+
+
+@pytest.mark.parametrize("password", [PASSWORD, quote(PASSWORD, "")])
+def test_a_raw_at_sign_may_be_in_the_password_and_in_an_option(postgres, password, monkeypatch):
+    url = postgres.url.replace(quote(PASSWORD, ""), password)
+    monkeypatch.setenv("SHOP_DB", url + "?application_name=lists@night")
+    name = with_database(
+        "sink",
+        "SHOP_DB",
+        lambda database: database.read("SELECT current_setting('application_name')"),
+    )
+    assert name[0].to_pylist() == ["lists@night"]
+
+
+def test_a_sink_that_cannot_be_written_stops_the_run_first(postgres, rerun, monkeypatch):
+    before = rerun.exported()
+    rerun.put({"excluded_users.csv": "user_id\nuser007\n"}).configure(SMALL + SINK)
+    assert "can be written" in rerun.invoke("check").output
+    assert postgres.run("select nspname from pg_namespace where nspname = 'recsys'") == []
+    monkeypatch.setenv("SHOP_DB", postgres.url.replace("s3cr", "wrong"))
+    assert "authentication" in rerun.refusal() and rerun.invoke("check").exit_code == 1
+    assert rerun.exported() == before
+
+
+def test_an_emptied_table_is_filled_again_and_a_renamed_column_is_erased_too(database, rerun):
+    rerun.configure(SMALL + SINK)
+    rerun.run("trending")
+    database.run(f"delete from {database.trending}")
+    assert "Published" in rerun.run("trending")
+    database.run(f"alter table {database.trending} rename column user_id to customer_id")
+    for users in ("user007", "user007\nuser008"):
+        rerun.put({"excluded_users.csv": f"user_id\n{users}\n"}).run("trending")
+    assert database.run(f"select count(distinct user_id) from {database.trending}") == [(118,)]
+
+
+def test_a_missing_file_and_a_doubled_column_are_named(postgres, shop, monkeypatch):
+    shop.configure(SOURCE.format("select 1 as sku, 2 as sku; -- a last remark"))
+    assert "two columns called 'sku'" in " ".join(shop.refusal().split())
+    monkeypatch.setenv("SHOP_DB", "sqlite:///absent.db")
+    assert "There is no file" in shop.refusal()

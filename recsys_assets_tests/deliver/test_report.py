@@ -5,6 +5,7 @@ import pyarrow as pa
 from playwright.sync_api import expect
 
 from recsys_assets.deliver.report.shop import movers
+from recsys_assets.deliver.report.verdicts import verdicts
 
 
 def test_the_report_opens_offline_without_errors(finished, page):
@@ -57,3 +58,18 @@ def test_only_a_change_beyond_chance_and_the_shops_own_is_rising_or_falling():
         "rising": ["rising"],
         "falling": ["falling"],
     }
+
+
+def test_chances_are_held_against_the_better_of_the_simple_methods():
+    def scored(brier, low, high):
+        difference = {"cases": 200, "low": low, "high": high}
+        return {"brier": {"mean": brier}, "brier_difference": difference}
+
+    section = {
+        "customers": {"brier": {"mean": 0.259}},
+        "as before": scored(0.51, -0.3, -0.2),
+        "same for all": scored(0.25, -0.01, 0.02),
+    }
+    settings = {"new_items_only": False, "chance_days": 30}
+    (verdict,) = verdicts({"settings": settings, "customers": section})
+    assert verdict.headline == "No clear difference" and "same chance" in verdict.certain

@@ -20,6 +20,7 @@ RIVALS = {
     "shared orders": ("Plain counts", "counting shared orders"),
     "latest and best sellers": ("Latest and best", "their latest purchases and the best sellers"),
     "as before": ("As before", "expecting back those who ordered lately"),
+    "same for all": ("Same for all", "giving every customer the same chance"),
     "last order": ("As last order", "repeating the last order"),
     "last week": ("As before", "repeating the latest sales"),
 }
@@ -133,8 +134,9 @@ def _verdict(
     rival: str = "",
     least: int = ENOUGH_CASES,
 ) -> Verdict:
-    """Against the `rival`, or else the only simple method that the section has."""
-    rival = rival or next(name for name in section if name in RIVALS)
+    """Against the `rival`, or else the best simple method that the section has."""
+    simple = {name: section[name][metric]["mean"] for name in section if name in RIVALS}
+    rival = rival or (min if metric in ERRORS else max)(simple, key=simple.__getitem__)
     means, difference = _means(section, metric), section[rival][f"{metric}_difference"]
     if (cases := difference["cases"]) < least:
         return _too_little(title, f"It could be tested on only {cases} case(s).")
@@ -186,11 +188,11 @@ def _ordering(section: Section, replay: dict[str, Any]) -> Verdict:
     )
     meaning = (
         f"Replayed over {replay['weeks']} weeks, the orders met {ours['fill_rate']:.1%} of the "
-        f"sales with {ours['weeks_of_stock']:.1f} weeks of stock, against "
+        f"sales with {ours['weeks_of_stock']:.1f} weeks of stock on the shelf, against "
         f"{rule['fill_rate']:.1%} with {rule['weeks_of_stock']:.1f}."
     )
     chart = partial(charts.bars, ["Ours", "Weeks of cover"], [ours["cost"], rule["cost"]], own=0)
-    rival = f"than keeping {replay['weeks_of_cover']} weeks of cover, the best such rule."
+    rival = f"than ordering up to {replay['weeks_of_cover']} weeks of sales, the best such rule."
     scale = "Lost sales plus the cost of holding, in units. Lower is better."
     return Verdict("Ordering", headline, rival, meaning, chart, scale)
 

@@ -96,7 +96,7 @@ const views = {
       cards(
         card("Forecast", demand || []),
         orders.length > 0 && card("Order", orders, ["Status", "In stock", "To order"]),
-        card("Sales", item.sales.map((week) => [week.week_ending, [element("meter", { max, value: week.purchases, ariaHidden: "true" }), number(week.purchases)]]), ["Weeks with a sale, ending", "Purchases"], "None in the last 13 weeks."),
+        card("Sales", item.sales.map((week) => [week.week_ending, [number(week.purchases), element("meter", { max, value: week.purchases, ariaHidden: "true" })]]), ["Weeks with a sale, ending", "Purchases"], "None in the last 13 weeks."),
         card("Goes with", item.related.map((other) => [itemLink(other)])),
       ),
     ];
@@ -152,7 +152,7 @@ $("#search").onsubmit = (event) => {
 };
 $("#login").onsubmit = (event) => {
   event.preventDefault();
-  token = $("#token").value.trim();
+  token = $("#token").value.trim().replace(/[^ -~]/g, "?"); // no header can hold those
   show();
 };
 addEventListener("hashchange", show);
