@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
 
@@ -35,5 +35,5 @@ docs: install
 	$(BIN)/recsys settings > docs/settings.md
 
 lock:
-	$(BIN)/uv pip compile --quiet --no-header --no-annotate --universal --python-version 3.11 \
+	$(BIN)/uv pip compile --quiet --no-header --no-annotate --universal --upgrade \
 		--extra ui --extra demo --extra dask --extra sql --extra serve --group dev pyproject.toml -o requirements.lock

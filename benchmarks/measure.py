@@ -49,6 +49,15 @@ def recsys(folder, *arguments):
     return measure(BIN / "recsys", *arguments, "--data", folder, reads=folder / "raw")
 
 
+def earlier_recsys(commit, *arguments):
+    """The command as it was at that commit of this repository, on today's libraries."""
+    if not (source := WORK / commit).exists():
+        archive = WORK / f"{commit}.tar"
+        measure("git", "-C", Path(__file__).parent.parent, "archive", "--output", archive, commit)
+        shutil.unpack_archive(archive, source)
+    return measure(BIN / "recsys", *arguments, PYTHONPATH=str(source))
+
+
 def yardstick(script, folder):
     raw = folder / "raw"
     return measure(
@@ -67,6 +76,7 @@ def data_set(kind, scale=1.0):
 def from_scratch(folder):
     for name in ("assets", "cache", "exports", "dagster"):
         shutil.rmtree(folder / name, ignore_errors=True)
+    (folder / "format.json").unlink(missing_ok=True)
     return folder
 
 

@@ -1,7 +1,7 @@
 """Whole-process time and memory beside the yardsticks. Run it with nothing else running.
 
 usage: python -m benchmarks.speed [PART ...]
-The default parts take about 40 minutes and 25 GB of disk. `large`, `large_stock` and `competition`
+The default parts take about an hour and 25 GB of disk. `large`, `large_stock` and `competition`
 are extra.
 """
 
@@ -14,7 +14,9 @@ from benchmarks.measure import (
     BIN,
     WORK,
     YARDSTICKS,
+    Cost,
     data_set,
+    earlier_recsys,
     from_scratch,
     measure,
     recsys,
@@ -23,6 +25,7 @@ from benchmarks.measure import (
 )
 
 ROUNDS = 3
+BEFORE = "3f52ba3"  # the last commit with four goals
 DEFAULT_GOALS = ("trending", "recommend", "discover", "customers", "reorder", "demand")
 API = """import sys, pandas; from recsys_assets import api
 log = pandas.read_csv(sys.argv[1], engine="pyarrow")
@@ -46,7 +49,16 @@ def small():
     folder = data_set("shop")
     recsys(from_scratch(folder), "run")  # compiles the kernels, once per install
     report("`recsys --help`", measure(BIN / "recsys", "--help"))
-    report("Small shop: every default goal", recsys(from_scratch(folder), "run"))
+    earlier_recsys(BEFORE, "run", "--data", from_scratch(folder))
+    rounds = [
+        (
+            earlier_recsys(BEFORE, "run", "--data", from_scratch(folder)),
+            recsys(from_scratch(folder), "run"),
+        )
+        for _ in range(ROUNDS)
+    ]
+    before, now = map(median, zip(*rounds, strict=True))
+    report("Small shop: every default goal", now, before)
     report("Small shop: nothing new", recsys(folder, "run"))
     user = pd.read_csv(folder / "raw/sales.csv", nrows=1, dtype=str)["user_id"][0]
     report("Small shop: `explain`", measure(BIN / "recsys", "explain", user, "--data", folder))
@@ -63,6 +75,13 @@ def small():
         "Small shop: the Python API, six goals",
         measure(sys.executable, "-c", API, folder / "raw/sales.csv", *DEFAULT_GOALS),
     )
+
+
+def demo():
+    folder = WORK / "demo"
+    for kind in ("first, which compiles", "second"):
+        before = earlier_recsys(BEFORE, "demo", "--data", from_scratch(folder))
+        report(f"`recsys demo`, {kind}", recsys(from_scratch(folder), "demo"), before)
 
 
 def many_files():
@@ -96,8 +115,11 @@ def trending():
     )
     report("`trending`, nothing new", recsys(folder, "run", "trending"))
     (folder / "raw/transactions_week.csv").unlink()
-    call = measure(sys.executable, "-c", API, folder / "raw/transactions_train.csv", "trending")
-    report("`api.trending`, with pandas reading the CSV", call, peer)
+    for library in ("pandas", "polars", "pyarrow"):
+        log = data_set("hm_parquet") / "raw/transactions_train.parquet"
+        call = measure(sys.executable, "-m", "benchmarks.api_call", library, log)
+        seconds, gigabytes = map(float, call.output.split()[-2:])
+        report(f"`api.trending`, given a table of {library}", Cost(seconds, gigabytes, ""), first)
     report("`check`, first load from CSV", recsys(from_scratch(folder), "check"))
     report(
         "`trending`, a tenth of the size",
@@ -161,30 +183,25 @@ def large_stock():
 
 
 def large():
-    folder = data_set("hm", 3)
-    (folder / "recsys.toml").write_text("shards = 24\n")
-    report(
-        "`trending`, three times the size, 24 shards",
-        recsys(from_scratch(folder), "run", "trending"),
+    """As Parquet, since the CSV would take 35 GB."""
+    full = median(
+        [recsys(from_scratch(data_set("hm_parquet")), "run", "trending") for _ in range(ROUNDS)]
     )
+    report("`trending`, first load from Parquet", full)
+    tenfold = recsys(from_scratch(data_set("hm_parquet", 10)), "run", "trending")
+    report("`trending`, ten times the size", tenfold, full)
 
 
 def competition():
-    """The whole recipe is too slow to run at full size, so there 3 rounds of one model stand in."""
-    script = (
-        "from dataclasses import replace as r\n"
-        "from recsys_assets.methods.reorder.presets import *\n"
-        "cut = lambda e: r(e, runs=(r(e.runs[0], models=1, rounds=3),))\n"
-        "c = COMPETITION\n"
-        "PRESETS['competition'] = r(c, reorder=cut(c.reorder), none=cut(c.none))\n"
-        "from recsys_assets.cli import main; main()"
-    )
-    arguments = ("run", "reorder", "--set=preset=competition")
-    fraction = from_scratch(data_set("instacart", 0.005))
-    report("`competition`, 0.5% of full size", recsys(fraction, *arguments))
-    folder = from_scratch(data_set("instacart"))
-    cost = measure(sys.executable, "-c", script, *arguments, "--data", folder)
-    report("`competition`, full size, one model of 3 rounds each", cost)
+    """On the largest real data that it gets through within an hour, without each last order."""
+    journey, folder, holdout = WORK / "journey", WORK / "competition", YARDSTICKS / "holdout.py"
+    shutil.rmtree(folder, ignore_errors=True)
+    measure(sys.executable, YARDSTICKS / "complete_journey.py", journey)
+    measure(sys.executable, holdout, "cut-orders", journey / "orders", folder, 0)
+    for preset in ("standard", "competition"):
+        cost = recsys(from_scratch(folder), "run", "reorder", f"--set=preset={preset}")
+        f1 = measure(sys.executable, holdout, "f1", folder, folder / "exports/baskets.csv").output
+        report(f"`{preset}` on Complete Journey, F1 {float(f1):.4f}", cost)
 
 
 if __name__ == "__main__":
@@ -193,6 +210,7 @@ if __name__ == "__main__":
         part.__name__: part
         for part in (
             small,
+            demo,
             many_files,
             trending,
             recommend,
@@ -205,5 +223,5 @@ if __name__ == "__main__":
             competition,
         )
     }
-    for name in sys.argv[1:] or list(parts)[:8]:
+    for name in sys.argv[1:] or list(parts)[:-3]:
         parts[name]()

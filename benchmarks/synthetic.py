@@ -1,6 +1,6 @@
 """Write synthetic data of each competition's shape and size.
 
-usage: python -m benchmarks.synthetic {hm,instacart,shop,days,chain} RAW_DIR [SCALE]
+usage: python -m benchmarks.synthetic {hm,hm_parquet,instacart,shop,days,chain} RAW_DIR [SCALE]
 """
 
 import sys
@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as csv
+import pyarrow.parquet as pq
 
 UNQUOTED = csv.WriteOptions(quoting_style="none", quoting_header="none")
 
@@ -42,7 +43,7 @@ def fashion_days(rng, users, items, rows, days):
         yield np.datetime64("2018-09-20") + day, user, item
 
 
-def hm(raw, scale=1.0):
+def hm(raw, scale=1.0, as_parquet=False):
     rng = np.random.default_rng(1)
     users, items = round(1_372_000 * scale), round(105_000 * min(scale, 1) ** 0.5)
     customers = pa.array(sorted(rng.bytes(32).hex() for _ in range(users)))
@@ -61,6 +62,10 @@ def hm(raw, scale=1.0):
             }
         )
         path = raw / "transactions_train.csv"
+        if as_parquet and not writer:
+            writer = pq.ParquetWriter(
+                path.with_suffix(".parquet"), rows.schema, dictionary_pagesize_limit=64 << 20
+            )
         writer = writer or csv.CSVWriter(path, rows.schema, write_options=UNQUOTED)
         writer.write(rows)
     writer.close()
@@ -75,6 +80,10 @@ def hm(raw, scale=1.0):
         product_type_name=[f"Type {code % 130}" for code in product],
         section_name=[f"Section {code % 50}" for code in product],
     )
+
+
+def hm_parquet(raw, scale=1.0):
+    hm(raw, scale, as_parquet=True)
 
 
 def shop(raw, scale=1.0):
@@ -190,6 +199,5 @@ def instacart(raw, scale=1.0):
 if __name__ == "__main__":
     kind, folder, *scale = sys.argv[1:]
     Path(folder).mkdir(parents=True, exist_ok=True)
-    {"hm": hm, "instacart": instacart, "shop": shop, "days": days, "chain": chain}[kind](
-        Path(folder), *map(float, scale)
-    )
+    makers = {each.__name__: each for each in (hm, hm_parquet, instacart, shop, days, chain)}
+    makers[kind](Path(folder), *map(float, scale))

@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # OpenMP reads this once, when XGBoost loads. Spinning threads train several times slower
 # beside any other busy process.

@@ -110,7 +110,7 @@ def _ingested(
     for warning in log.facts.warnings:
         warnings.warn(warning, stacklevel=3)
     run = MemoryRun(GRAPH, settings, choose_device(settings.device))
-    run.put(ingest.ingest, assemble.tables(log, settings.shards))
+    run.put(ingest.ingest, assemble.tables(log))
     if not isinstance(unavailable, pd.DataFrame):
         unavailable = pd.DataFrame({"item_id": list(map(str, unavailable))}, dtype="str")
     listings = list(

@@ -56,6 +56,7 @@ class Facts(BaseModel):
     raw_days: int = 0
     latest_raw_day: int = 0
     exclusions: str = ""
+    summary: str = ""  # the file in cache/ by which the next run can add to the stored rows
 
     @classmethod
     def from_table(cls, rows: pa.Table) -> Self:

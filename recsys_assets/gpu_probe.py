@@ -30,9 +30,7 @@ def frame_tables(device: Device, rows: int = 2000) -> dict[str, pa.Table]:
     }
     users = pd.DataFrame({"user_id": range(40), "age": range(20, 60)})
     run = MemoryRun(GRAPH, settings, device)
-    run.put(
-        ingest.ingest, assemble.tables(read_frames(pd.DataFrame(log), None, users, settings), 2)
-    )
+    run.put(ingest.ingest, assemble.tables(read_frames(pd.DataFrame(log), None, users, settings)))
     run.put(ingest.unavailable, ingest.ALL_AVAILABLE)
     return {name: run.table(name).read() for name in TABLES}
 

@@ -58,7 +58,7 @@ def instacart_files(log):
         order_id=np.arange(len(orders)) + 1,
         eval_set=np.where(by_user.cumcount(ascending=False) == 0, "test", "prior"),
         order_number=by_user.cumcount() + 1,
-        order_dow=day.dt.dayofweek,
+        order_dow=day.dt.day_of_week,
         order_hour_of_day=[f"{8 + n % 12:02d}" for n in range(len(orders))],
         days_since_prior_order=day.groupby(orders["user_id"]).diff().dt.days,
     )
@@ -92,7 +92,7 @@ def in_memory(log, items=None, users=None, **settings):
 def _memory_run(read, values):
     settings = Settings(**{"shards": 2} | values)
     run = MemoryRun(GRAPH, settings, Device())
-    run.put(ingest.ingest, assemble.tables(read(settings), settings.shards))
+    run.put(ingest.ingest, assemble.tables(read(settings)))
     run.put(ingest.unavailable, ingest.ALL_AVAILABLE)
     run.put(ingest.supply, ingest.NO_SUPPLY)
     return run

@@ -13,7 +13,8 @@ from recsys_assets.compute.segments import rows_of
 from recsys_assets.facts import Facts, to_date
 from recsys_assets.ingest import assemble
 from recsys_assets.ingest import steps as ingest
-from recsys_assets.ingest.log import Log, occurs
+from recsys_assets.ingest.log import Log
+from recsys_assets.ingest.rows import Pieces, occurs
 from recsys_assets.methods import discover, recommend
 from recsys_assets.methods.customers import steps as customers
 from recsys_assets.methods.demand import steps as demand
@@ -115,15 +116,22 @@ class Sample:
         return Cutoff(label, run, past, hidden, np.ones(len(hidden["day"]), bool))
 
     def _run(self, lines: Columns, orders: pa.Table | None, last_day: int | None) -> MemoryRun:
-        items = self.items.drop_columns(["item", "purchases"])
+        items = self.items.drop_columns(["item", "purchases", "item_key"])
         if last_day is not None:  # no list could hold an item before its first sale
             sold = occurs(self.sales["item"][self.sales["day"] <= last_day], len(items))
             listable = pa.array(items["listable"].to_numpy() & sold)
             items = items.drop_columns("listable").append_column("listable", listable)
-        log = assemble.count(Log(lines, self.users, items, self.facts.model_copy(), orders))
+        log = Log(
+            Pieces.of(lines),
+            self.users,
+            items,
+            self.facts.model_copy(),
+            self.settings.shards,
+            orders,
+        )
         log.facts.last_day = log.facts.last_day if last_day is None else last_day
         run = MemoryRun(METHODS, self.settings, self.device)
-        run.put(ingest.ingest, assemble.tables(log, self.settings.shards))
+        run.put(ingest.ingest, assemble.tables(log))
         # What is unavailable today was on sale then.
         run.put(ingest.unavailable, ingest.ALL_AVAILABLE)
         run.put(ingest.supply, ingest.NO_SUPPLY)

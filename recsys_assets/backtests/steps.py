@@ -72,7 +72,7 @@ class Metrics(dict[str, Any]):
     """What metrics.json holds."""
 
     @classmethod
-    def from_table(cls, rows: pa.Table) -> "Metrics":
+    def from_table(cls, rows: pa.Table) -> Metrics:
         return cls(json.loads(rows["json"][0].as_py()))
 
     def to_json(self) -> str:

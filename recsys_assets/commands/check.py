@@ -1,6 +1,7 @@
 """`recsys check`."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -15,9 +16,10 @@ from recsys_assets.ingest import guards
 from recsys_assets.ingest.availability import unavailable_items
 from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.ingest.files.text import WINDOWS
-from recsys_assets.ingest.log import Log, Rows
+from recsys_assets.ingest.log import Log
 from recsys_assets.ingest.parsing.listings import UNAVAILABLE, read_listings
 from recsys_assets.ingest.reading import open_cache, read_log
+from recsys_assets.ingest.rows import Rows
 from recsys_assets.ingest.steps import NO_SUPPLY
 from recsys_assets.ingest.supply import building
 from recsys_assets.ingest.supply.reading import supply_files
@@ -62,8 +64,7 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
 
 
 def _supply(log: Log, raw: RawFiles, settings: Settings) -> dict[Table, pa.Table]:
-    def purchases(columns: Sequence[str] | None, where: object) -> pa.Table:
-        rows = Rows(log.lines, {})
+    def purchases(rows: Rows, columns: Sequence[str] | None, where: object) -> pa.Table:
         return pa.table(
             {name: rows.get(name, 1 if name == "units" else -1).copy() for name in columns or ()}
         )
@@ -71,9 +72,8 @@ def _supply(log: Log, raw: RawFiles, settings: Settings) -> dict[Table, pa.Table
     tables = NO_SUPPLY
     if log.facts.has_dates:
         sheets = supply_files(raw, log.items, log.facts, settings)
-        tables = building.supply_tables(
-            sheets, LazyTable((purchases,)), log.items, log.facts, settings
-        )
+        lines = LazyTable(tuple(partial(purchases, rows) for rows in log.lines), is_sharded=True)
+        tables = building.supply_tables(sheets, lines, log.items, log.facts, settings)
     return dict(zip(building.TABLES, tables, strict=True))
 
 

@@ -22,6 +22,10 @@ def replace_matches(texts: pa.Array, pattern: str, replacement: str) -> pa.Array
     return pc.replace_substring_regex(texts, pattern, replacement)
 
 
+def joined(columns: list[pa.Array], separator: str) -> pa.Array:
+    return pc.binary_join_element_wise(*columns, pa.scalar(separator, columns[0].type))
+
+
 def to_mask(flags: pa.Array | pa.ChunkedArray) -> Array:
     return flags.fill_null(False).to_numpy(zero_copy_only=False)
 

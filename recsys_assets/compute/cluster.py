@@ -1,9 +1,9 @@
-"""Runs shards on Dask workers that share the data folder. Tables travel through that folder."""
+"""Runs tasks on Dask workers that share the data folder. Tables travel through that folder."""
 
 import asyncio
 import logging
 import time
-import uuid
+from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -13,17 +13,16 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
-import pyarrow as pa
-from pyarrow import feather
-
 from recsys_assets import __version__
 from recsys_assets.compute.code import code_version
 from recsys_assets.compute.device import Device
+from recsys_assets.compute.parcel import Parcel
 from recsys_assets.compute.threads import use_threads
 from recsys_assets.compute.workers import Workers
 from recsys_assets.errors import RecsysError, require_extra
 
 PATIENCE_SECONDS = 10
+TASKS_PER_THREAD = 4  # sent ahead, so that one slow task leaves no worker idle
 
 
 @dataclass
@@ -38,30 +37,46 @@ class Cluster(Workers):
             pass
 
     def map(
-        self, task: Callable[[Any], Any], shards: Iterable[Any], device: Device | None = None
+        self, task: Callable[[Any], Any], arguments: Iterable[Any], device: Device | None = None
     ) -> list[Any]:
-        from distributed import KilledWorker, wait
+        return list(self.stream(task, arguments))
+
+    def stream(self, task: Callable[[Any], Any], arguments: Iterable[Any]) -> Iterator[Any]:
+        with self.connected() as (client, checked):
+            room, ahead = TASKS_PER_THREAD * sum(client.nthreads().values()), deque[Any]()
+            for argument in arguments:
+                parcel = Parcel(argument, self.scratch)
+                run = partial(_run, task, parcel, self.threads)
+                future = client.submit(run, key=parcel.path.name, workers=checked)
+                ahead.append((future, parcel))
+                if len(ahead) >= room:
+                    yield self._result(client, checked, *ahead.popleft())
+            while ahead:
+                yield self._result(client, checked, *ahead.popleft())
+
+    def _result(self, client: Any, checked: list[str], future: Any, sent: Parcel) -> Any:
+        from distributed import KilledWorker
         from distributed.comm import CommClosedError
 
-        run = partial(_run, task, self.scratch, self.threads)
-        with self.connected() as (client, checked):
-            futures = [client.submit(run, shard, pure=False, workers=checked) for shard in shards]
-            try:
-                waiting, working_at = futures, time.monotonic()
-                while waiting:
-                    try:
-                        done, waiting = wait(waiting, timeout=1, return_when="FIRST_COMPLETED")
-                        client.gather(list(done))
-                    except TimeoutError:
-                        working_at = self._watch(client, checked, working_at)
-                return [_collect(path) for path in client.gather(futures)]
-            except KilledWorker as error:
-                raise RecsysError(
-                    "A shard killed every worker that tried it. Give the workers more memory, "
-                    "or raise `shards` in recsys.toml."
-                ) from error
-            except (CancelledError, CommClosedError) as error:
-                raise RecsysError(f"Lost the Dask scheduler at {self.address}.") from error
+        try:
+            working_at = time.monotonic()
+            while True:
+                try:
+                    answer = future.result(timeout=1)
+                    break
+                except TimeoutError:
+                    working_at = self._watch(client, checked, working_at)
+        except KilledWorker as error:
+            raise RecsysError(
+                "A task killed every worker that tried it. Give the workers more memory, "
+                "or raise `shards` in recsys.toml."
+            ) from error
+        except (CancelledError, CommClosedError) as error:
+            raise RecsysError(f"Lost the Dask scheduler at {self.address}.") from error
+        result = answer.open()
+        for parcel in (sent, answer):
+            parcel.discard()
+        return result
 
     def _watch(self, client: Any, checked: list[str], working_at: float) -> float:
         """Returns when a shard could last make progress. A worker that is short of memory pauses,
@@ -95,7 +110,7 @@ class Cluster(Workers):
                 f"No Dask scheduler answers at {self.address} ({error}). Start one, or remove "
                 "the setting `scheduler` to run on this machine."
             ) from error
-        with client, client.as_current():
+        with client:
             try:
                 client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
             except TimeoutError as error:
@@ -157,23 +172,12 @@ async def _within_patience(ask: Callable[[], Awaitable[Any]]) -> Any:
     return await asyncio.wait_for(ask(), 2 * PATIENCE_SECONDS)
 
 
-def _run(task: Callable[[Any], Any], scratch: Path, threads: int | None, shard: Any) -> Path | None:
+def _run(task: Callable[[Any], Any], argument: Parcel, threads: int | None) -> Parcel:
     from distributed import get_worker
 
     use_threads(threads or get_worker().state.nthreads)
     started = time.perf_counter()
-    result = task(shard)
+    result = task(argument.open())
     seconds = time.perf_counter() - started
-    logging.getLogger("distributed.worker").info("Built a shard in %.2f s", seconds)
-    if result is None:
-        return None
-    feather.write_feather(result, path := scratch / uuid.uuid4().hex)
-    return path
-
-
-def _collect(path: Path | None) -> pa.Table | None:
-    if path is None:
-        return None
-    table = feather.read_table(path)
-    path.unlink()
-    return table
+    logging.getLogger("distributed.worker").info("Finished a task in %.2f s", seconds)
+    return Parcel(result, argument.path.parent)

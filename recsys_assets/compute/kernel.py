@@ -5,17 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from threading import Lock
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Columns = dict[str, Array]
-F = TypeVar("F", bound=Callable[..., Any])
 _LOADING = Lock()
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use and keep the result on disk. Kernels release the GIL, so that shards
     run side by side on threads."""
 

@@ -4,11 +4,23 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recsys_assets.compute.kernel import Array, kernel
+from recsys_assets.compute import texts
+from recsys_assets.compute.kernel import Array
+
+TEXTS_AT_ONCE = 1 << 18
 
 
 def hash_text(values: pa.Array | pa.ChunkedArray) -> Array:
-    return pd.util.hash_array(values.to_numpy(zero_copy_only=False), categorize=False)
+    """A part at a time, since pandas makes a Python object of each text."""
+    parts = (
+        values[start : start + TEXTS_AT_ONCE] for start in range(0, len(values) or 1, TEXTS_AT_ONCE)
+    )
+    return np.concatenate(
+        [
+            pd.util.hash_array(part.to_numpy(zero_copy_only=False), categorize=False)
+            for part in parts
+        ]
+    )
 
 
 def hash_rows(*columns: Array) -> Array:
@@ -25,7 +37,7 @@ def hash_batch(rows: pa.RecordBatch) -> Array:
     columns, missing = [], np.zeros(len(rows), np.uint64)
     for column in rows.columns:
         if pa.types.is_string(column.type):
-            values = _hash_strings(column)
+            values = texts.hashes(column)
         else:
             plain = (
                 column.view(pa.int32() if column.type == pa.date32() else pa.int64())
@@ -36,23 +48,6 @@ def hash_batch(rows: pa.RecordBatch) -> Array:
         columns.append(values)
         missing = 2 * missing + column.is_null().to_numpy(zero_copy_only=False)
     return hash_rows(*columns, missing)
-
-
-def _hash_strings(texts: pa.StringArray) -> Array:
-    _, offsets, data = texts.buffers()
-    starts = np.frombuffer(offsets, np.int32)[texts.offset :][: len(texts) + 1]
-    return _fnv(starts.astype(np.uint32), np.frombuffer(data or b"", np.uint8))
-
-
-@kernel
-def _fnv(starts: Array, data: Array) -> Array:
-    hashes = np.empty(len(starts) - 1, np.uint64)
-    for row in range(len(hashes)):
-        value = np.uint64(0xCBF29CE484222325)
-        for at in range(starts[row], starts[row + 1]):
-            value = (value ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
-        hashes[row] = value
-    return hashes
 
 
 def draw(hashes: Array, *salts: int | Array) -> Array:

@@ -91,9 +91,18 @@ def order_by(*keys: Array) -> Array:
     return order
 
 
+def grouped(groups: Array, count: int) -> tuple[Array, Array]:
+    """The stable order of rows by their group, a number below `count`, and the groups' segments."""
+    return order_by(groups), starts_from_sizes(counts(groups, count))
+
+
 def counts(codes: Array, size: int) -> Array:
     """How often each number below `size` occurs; -1 is ignored. `bincount` would copy to int64."""
-    return _counts(_read_only(codes, np.int32), size)
+    return add_counts(codes, np.zeros(size, np.int32))
+
+
+def add_counts(codes: Array, so_far: Array) -> Array:
+    return _counts(_read_only(codes, np.int32), so_far)
 
 
 def total(values: Array, starts: Array) -> Array:
@@ -152,10 +161,9 @@ def largest(values: Array, starts: Array, most: int) -> Array:
 
 
 @kernel
-def _counts(codes: Array, size: int) -> Array:
-    result = np.zeros(size, np.int32)
+def _counts(codes: Array, result: Array) -> Array:
     for code in codes:
-        if 0 <= code < size:
+        if 0 <= code < len(result):
             result[code] += 1
     return result
 

@@ -3,13 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import joblib
 import pyarrow as pa
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 # Memory grows with the tasks in flight, so spare cores go to Arrow and XGBoost instead.
 MOST_TASKS_AT_ONCE = 4
@@ -23,12 +19,12 @@ def thread_count() -> int:
     return pa.cpu_count()
 
 
-def thread_map(function: Callable[[A], B], arguments: Iterable[A]) -> list[B]:
+def thread_map[A, B](function: Callable[[A], B], arguments: Iterable[A]) -> list[B]:
     with ThreadPoolExecutor(_tasks_at_once()) as pool:
         return list(pool.map(function, arguments))
 
 
-def thread_stream(function: Callable[[A], B], arguments: Iterable[A]) -> Iterator[B]:
+def thread_stream[A, B](function: Callable[[A], B], arguments: Iterable[A]) -> Iterator[B]:
     """Like `thread_map`, but only a few results ahead of the caller, so that few are held."""
     with ThreadPoolExecutor(size := _tasks_at_once()) as pool:
         ahead: deque[Future[B]] = deque()

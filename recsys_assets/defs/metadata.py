@@ -17,7 +17,6 @@ from recsys_assets.privacy import mask
 from recsys_assets.steps.build import facts_in, why_empty
 from recsys_assets.steps.parameters import call
 from recsys_assets.steps.step import Step
-from recsys_assets.storage import parquet
 from recsys_assets.storage.columns import FLOAT, Column
 from recsys_assets.storage.lazy import LazyTable
 from recsys_assets.storage.store import (
@@ -26,6 +25,7 @@ from recsys_assets.storage.store import (
     asset_path,
     part_key,
     parts_of,
+    places_of,
     read_receipt,
     scan,
 )
@@ -59,11 +59,17 @@ def describe(
     if reason := why_empty(step, store):
         return {"dagster/row_count": 0, "empty because": reason}, {part: {} for part in parts}
     stored = parts_of(table.split, store.settings)
-    receipts = {part: read_receipt(store.folder, table, part) for part in stored}
+    receipts = {
+        part: [
+            read_receipt(store.folder, table, *place)
+            for place in places_of(store, table.split, [part])
+        ]
+        for part in stored
+    }
     rows = {
-        part: r["rows"]
-        for part, r in receipts.items()
-        if r.get("stamp") == store.stamps[table.name]
+        part: sum(each["rows"] for each in own)
+        for part, own in receipts.items()
+        if all(each.get("stamp") == store.stamps[table.name] for each in own)
     }
     facts, path = facts_in(store), asset_path(store.folder, table, next(iter(rows)))
     whole: Metadata = {"path": dg.MetadataValue.path(path.parent if table.split else path)}
@@ -84,7 +90,7 @@ def describe(
     for part in parts:
         # Of a table that is stored by shard and built at once, the last shard: it has no guests.
         shown = part if step.partitioned_by else max(rows, key=lambda n: (rows[n] > 0, n or 0))
-        head = parquet.head(asset_path(store.folder, table, shown), PREVIEW_ROWS, PREVIEW_COLUMNS)
+        head = store.head(table, shown, PREVIEW_ROWS, PREVIEW_COLUMNS)
         own[part] = {"preview": _preview(head, names, facts)}
         if step.partitioned_by:
             own[part]["dagster/partition_row_count"] = rows[part]

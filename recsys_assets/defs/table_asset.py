@@ -148,14 +148,14 @@ class TableAsset:
         if self.before:
             self.before(store)
         if step.fingerprint:
-            store = build_from_raw(step, GRAPH, store)
+            store = build_from_raw(step, GRAPH, store, workers_for(store))
         else:
             checks.require_acceptable(store)
             resources = {"folder": store.folder, "scratch": store.folder.scratch_file()}
             build(step, GRAPH, store, parts, device, workers_for(store), **resources)
         release_memory()
         for table in step.writes:
-            store.drop_spare_parts(table)
+            store.drop_spare_files(table)
         if any(is_export(table) for table in step.writes):
             write_manifest(store)
         return store

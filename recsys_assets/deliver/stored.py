@@ -11,6 +11,7 @@ from recsys_assets.errors import StaleError
 from recsys_assets.facts import Facts
 from recsys_assets.ingest.steps import ingest
 from recsys_assets.settings import UNSTAMPED, parse_settings
+from recsys_assets.storage.additions import KEYS
 from recsys_assets.storage.folder import Folder
 from recsys_assets.storage.lazy import LazyTable
 from recsys_assets.storage.store import FolderStore, read_receipt, scan
@@ -53,8 +54,8 @@ class StoredTables:
 
     def load(self, parts: Iterable[int] = ()) -> pa.Table:
         """The table with real ids. By default, all of its partitions."""
-        whole = self.open(self.result)
-        return self.readable(LazyTable(tuple(whole.parts[n] for n in parts) or whole.parts).read())
+        rows = scan(self._store(self.result), self.result, list(parts)).read()
+        return self.readable(rows.select([n for n in rows.column_names if n not in KEYS.values()]))
 
     def _store(self, table: Table) -> FolderStore:
         stamps = self.receipt.get("stamps", {})
@@ -62,7 +63,7 @@ class StoredTables:
             other = read_receipt(self.folder, table, 0 if table.split else None)
             if other and _log_of(other) == _log_of(self.receipt):
                 stamps = {table.name: other["stamp"]}
-        return FolderStore(self.folder, self.settings, stamps, {})
+        return FolderStore(self.folder, self.settings, stamps, {}, self.receipt.get("pieces", 1))
 
 
 def _log_of(receipt: dict) -> tuple:

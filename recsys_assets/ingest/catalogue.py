@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 
 from recsys_assets.compute.arrow import take_or_null, titles
 from recsys_assets.compute.kernel import Array
-from recsys_assets.ingest.log import Rows
+from recsys_assets.ingest.rows import Pieces
 from recsys_assets.ingest.sheets.sheet import Sheet
+from recsys_assets.ingest.summary import Summary
 
 ITEM_COLUMNS = {
     "name": "item_name",
@@ -37,27 +38,27 @@ class Catalogue:
         sheets: Sequence[Sheet],
         ids: pa.Array,
         has_id: Array,
-        rows: Rows,
+        log: Pieces,
         texts: Mapping[str, pa.Array],
+        summary: Summary,
     ) -> Self:
-        roles = (role for role in ITEM_COLUMNS if role in rows)
-        return cls(
-            sheets,
-            ids,
-            has_id,
-            {role: _latest(rows, role, texts[role], len(ids)) for role in roles},
-        )
+        in_log = {
+            role: summary.latest(role, "item", _latest(log, role, texts[role], len(ids)))
+            for role in ITEM_COLUMNS
+            if role in log
+        }
+        return cls(sheets, ids, has_id, in_log)
 
     def table(self) -> pa.Table:
         """The files' word stands, and failing that the log's. But where a file has one title for
         all of a product's variants, the log has the better names."""
-        columns = {"item_id": self.ids}
+        columns = {"item_id": self.ids.cast(pa.string())}
         for role, name in ITEM_COLUMNS.items():
             options = [self.cells(role)]
             if role in self.in_log:
                 is_first = role == "name" and any("full name" in sheet for sheet in self.sheets)
                 options.insert(0 if is_first else 1, self.in_log[role])
-            columns[name] = pc.coalesce(*options)
+            columns[name] = pc.coalesce(*options).cast(pa.string())
         return pa.table(columns)
 
     def cells(self, role: str) -> pa.Array:
@@ -129,9 +130,10 @@ def _is_withdrawn(sheet: Sheet) -> Array:
     return ~sheet.per_row("withdrawn", sheet.blanks("withdrawn"))
 
 
-def _latest(rows: Rows, role: str, texts: pa.Array, items: int) -> pa.Array:
-    stated = rows[role] >= 0
-    age = (rows["day"][stated] - rows["day"].min()).astype(np.int64)
-    best = np.full(items, -1)
-    np.maximum.at(best, rows["item"][stated], age << 32 | rows[role][stated])
+def _latest(log: Pieces, role: str, texts: pa.Array, items: int) -> pa.Array:
+    best = np.full(items, np.iinfo(np.int64).min | 0xFFFFFFFF)  # its lower half reads as -1
+    for rows in log:
+        stated = rows[role] >= 0
+        day = rows["day"][stated].astype(np.int64)
+        np.maximum.at(best, rows["item"][stated], day << 32 | rows[role][stated])
     return take_or_null(texts, best.astype(np.int32))

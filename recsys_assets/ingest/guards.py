@@ -13,7 +13,7 @@ from recsys_assets.settings import Settings
 
 USUAL_WEEKS = 8
 ENOUGH_TO_JUDGE = 20
-SAMPLE_LINES = 200_000
+SAMPLE_LINES = 5_000
 
 
 def refuse_huge_user(log: Log) -> None:
@@ -57,9 +57,8 @@ def volume_warnings(log: Log) -> list[str]:
     weeks = min((facts.last_day - facts.first_day + 1) // 7, USUAL_WEEKS + 1)
     if not facts.has_dates or weeks < 3:
         return []
-    day = log.lines["day"]
-    age = facts.last_day - day[day > facts.last_day - 7 * weeks]
-    latest, *earlier = segments.counts(age // 7, weeks)
+    week = (facts.last_day - log.by_day.index) // 7
+    latest, *earlier = np.bincount(week, log.by_day).astype(int)[:weeks]
     usual = float(np.median(earlier))
     if usual < ENOUGH_TO_JUDGE or 2 * latest >= usual:
         return []
@@ -70,17 +69,23 @@ def volume_warnings(log: Log) -> list[str]:
 
 
 def fee_notes(log: Log) -> list[str]:
-    """Judged on the last rows of the log, which spares a sort of all of it."""
+    """Judged on the last days of the log, which spares a sort of all of it."""
     keys = [name for name in ("user", "day", "order", "order_number") if name in log.lines]
     if not log.facts.users and "order" not in keys:
         return []  # whole days would pass for orders
-    recent = {name: log.lines[name][-SAMPLE_LINES:] for name in (*keys, "item")}
+    if log.facts.has_dates:
+        left = log.by_day[::-1].cumsum()
+        first = left.index[left >= min(SAMPLE_LINES, log.facts.purchases)][0]
+        sample = log.summary.rows_since(log.lines, first).columns
+    else:
+        sample = segments.rows_of(log.lines.parts[-1], slice(-SAMPLE_LINES, None))
+    recent = {name: sample[name] for name in (*keys, "item")}
     rows = segments.order_by(*recent.values())
     orders = segments.is_first(*(recent[name][rows] for name in keys)).sum()
     distinct = rows[segments.is_first(*(column[rows] for column in recent.values()))]
-    share = segments.counts(recent["item"][distinct], len(log.items)) / orders
     if orders < ENOUGH_TO_JUDGE or len(distinct) < 1.5 * orders:
         return []
+    share = segments.counts(recent["item"][distinct], len(log.items)) / orders
     return [
         f"Item '{mask(log.items['item_id'][int(item)].as_py())}' is in {share[item]:.0%} of recent "
         "orders. If it is postage or a fee, add it to the setting ignore_items."

@@ -1,5 +1,7 @@
 """Instacart's six files: numbered orders with weekdays, hours and gaps, but no dates."""
 
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,12 +15,14 @@ from recsys_assets.ingest.catalogue import Catalogue
 from recsys_assets.ingest.columns import doubts
 from recsys_assets.ingest.columns.kinds import Kind
 from recsys_assets.ingest.files import names
+from recsys_assets.ingest.files.grid import Workspace
 from recsys_assets.ingest.files.raw_file import RawFile
 from recsys_assets.ingest.files.raw_files import RawFiles, use_chosen
-from recsys_assets.ingest.log import Log, Rows, concatenate, occurs, require_purchases
+from recsys_assets.ingest.log import Log, require_purchases
 from recsys_assets.ingest.parsing.cache import SheetCache
 from recsys_assets.ingest.parsing.parse import headings, read_columns, require_readable
 from recsys_assets.ingest.profiles import user_table
+from recsys_assets.ingest.rows import Pieces, Rows, numbers_among
 from recsys_assets.ingest.sheets.ids import EXCLUDED
 from recsys_assets.ingest.sheets.numbers import read_numbers
 from recsys_assets.ingest.sheets.sheet import Sheet, unite
@@ -69,22 +73,26 @@ def read_instacart(cache: SheetCache) -> Log:
     order_ids = sheets["orders"].text("order").take(orders.pop("row"))
     item_ids, places = unite([sheet.values["item"] for sheet in baskets])
     parts = [
-        _read_lines(sheet, place, order_ids, sheets["orders"])
+        piece
         for sheet, place in zip(baskets, places, strict=True)
+        for piece in Pieces.of(_read_lines(sheet, place, order_ids, sheets["orders"])).parts
     ]
-    rows = Rows(concatenate(parts), facts.left_out)
-    facts.raw_rows = len(rows)
-    rows.drop("no item", rows["item"] < 0)
-    rows.drop("excluded user", rows["order"] < 0)
-    rows.drop("in a test order", orders["is_target"][rows["order"]])
-    require_purchases(rows, facts)
-    sold = occurs(rows["item"], len(item_ids))
-    rows.renumber("item", sold)
-    order = rows.columns.pop("order")
-    lines = rows.columns | {
-        name: segments.look_up(orders[name], order) for name in ("user", "order_number", "day")
-    }
+    lines = Pieces(parts, cache.workspace.spill, Counter())
+    facts.raw_rows = len(lines)
+    lines.drop("no item", lambda rows: rows["item"] < 0)
+    lines.drop("excluded user", lambda rows: rows["order"] < 0)
+    lines.drop("in a test order", lambda rows: orders["is_target"][rows["order"]])
+    facts.left_out = dict(lines.left_out)
+    require_purchases(lines, facts)
+    sold = lines.counts(lambda rows: rows["item"], len(item_ids)) > 0
+    lines.translate("item", numbers_among(sold))
 
+    def look_up_orders(rows: Rows) -> None:
+        order = rows.columns.pop("order")
+        for name in ("user", "order_number", "day"):
+            rows.columns[name] = segments.look_up(orders[name], order)
+
+    lines.each(look_up_orders)
     target_ids = take_or_null(
         order_ids, np.where(orders["is_target"], np.arange(len(order_ids)), -1)
     )
@@ -96,7 +104,8 @@ def read_instacart(cache: SheetCache) -> Log:
             "files_usable", ["orders.csv has no order with eval_set 'test', so none is predicted."]
         )
     users = user_table(user_ids, [])
-    return Log(lines, users, items, facts, pa.table(orders | {"order_id": target_ids}))
+    all_orders = pa.table(orders | {"order_id": target_ids})
+    return Log(lines, users, items, facts, cache.settings.shards, all_orders)
 
 
 def _load(cache: SheetCache) -> tuple[dict[str, Sheet], Facts]:
@@ -124,9 +133,9 @@ def _load(cache: SheetCache) -> tuple[dict[str, Sheet], Facts]:
     return sheets, facts
 
 
-def parse_own_file(file: RawFile, settings: Settings) -> list[Sheet]:
+def parse_own_file(file: RawFile, settings: Settings, workspace: Workspace) -> list[Sheet]:
     kind = FILES[names.title(file.name)]
-    with headings(file, settings) as (heading, *_):
+    with headings(file, settings, workspace) as (heading, *_):
         found = {role: heading.named(name) for role, name in kind.names.items()}
         if missing := [kind.names[role] for role in found if not found[role]]:
             raise InputError(

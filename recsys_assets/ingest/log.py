@@ -1,87 +1,92 @@
 """What every layout is read into, before it is cut into shards."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from recsys_assets.compute import segments
-from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.compute.kernel import Array
 from recsys_assets.errors import InputError
 from recsys_assets.facts import Facts
-from recsys_assets.ingest.systems.system import Status
+from recsys_assets.ingest.rows import Pieces
+from recsys_assets.ingest.summary import Summary
 
-# What a column holds for a file that lacks it; -1 for the coded ones.
-DEFAULTS = {"second": 0, "units": 1, "price": np.nan, "status": Status.SALE}
+MOST_PER_PIECE = 4_500_000  # purchases
+USER_WEIGHT = 12  # a user's lists are about as much work as so many purchases
+GROWTH = 1.1
 
 
 @dataclass
 class Log:
     """`lines` has user, item and day. It may have units and price; with dates, second and order;
-    without dates it has order_number and position, and `orders` is given."""
+    without dates it has order_number and position, and `orders` is given.
 
-    lines: Columns
+    If the summary has an earlier one, the lines are only the new ones. All else is of the whole.
+    """
+
+    lines: Pieces
     users: pa.Table  # user_id, age, segment
     items: pa.Table  # item_id, item_name, category, department, family, listable
     facts: Facts
+    shards: int
     orders: pa.Table | None = None
+    summary: Summary = field(default_factory=Summary)
+
+    def __post_init__(self) -> None:
+        """Fills in the purchases and keys of users and items, and the totals among the facts."""
+        facts, summary = self.facts, self.summary
+        self.users, self.items = (
+            self._counted("user", self.users),
+            self._counted("item", self.items),
+        )
+        self.by_day: pd.Series = summary.by_day("purchases", self.lines, lambda rows: rows["day"])
+        facts.purchases, facts.users, facts.items = (
+            int(self.by_day.sum()),
+            len(self.users),
+            len(self.items),
+        )
+        facts.guest_purchases = facts.purchases - int(self.users["purchases"].to_numpy().sum())
+        facts.first_day, facts.last_day = map(int, self.by_day.index[[0, -1]])
+        facts.has_hours |= "second" in self.lines
+        facts.has_categories = self.items["category"].null_count < len(self.items)
+        self.bounds = self._bounds()
+
+    @property
+    def pieces(self) -> int:
+        """Of each shard."""
+        return (len(self.bounds) - 1) // self.shards
+
+    def _counted(self, role: str, table: pa.Table) -> pa.Table:
+        new = self.lines.counts(lambda rows: rows[role], len(table))
+        columns = {
+            role: np.arange(len(table), dtype=np.int32),
+            "purchases": self.summary.counts(f"{role} purchases", role, new),
+            f"{role}_key": self.summary.keys(role, len(table)),
+        }
+        return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
+
+    def _bounds(self) -> Array:
+        """The first user of each piece of each shard, and then the end.
+
+        They are ranges of users with equal shares of the work, so they concatenate in id order.
+        The work is taken on the day when the log last grew by a tenth. Until it does so again,
+        a refresh and a build from scratch draw the same bounds, and so train the same models.
+        """
+        size = int(GROWTH ** int(np.log(self.facts.purchases) / np.log(GROWTH)))
+        so_far = self.by_day.cumsum()
+        day = so_far.index[so_far >= size][0] if self.facts.has_dates else self.facts.last_day
+        self.summary.decide("bounds", size, int(day), self.shards)
+        new = self.lines.counts(lambda rows: rows["user"][rows["day"] <= day], len(self.users))
+        own = self.summary.counts("work", "user", new)
+        work = np.cumsum(own + USER_WEIGHT * (own > 0)) + so_far[day] - own.sum()  # guests first
+        pieces = self.shards * -(-size // (self.shards * MOST_PER_PIECE))
+        shares = np.linspace(0, work.max(initial=0), pieces + 1)[1:-1]
+        return np.concatenate([[0], np.searchsorted(work, shares, "right"), [len(own)]])
 
 
-class Rows:
-    """Columns from which rows are left out, each counted under the first reason that applies."""
-
-    def __init__(self, columns: Columns, left_out: dict[str, int]) -> None:
-        self.columns, self.left_out = columns, left_out
-
-    def __getitem__(self, name: str) -> Array:
-        return self.columns[name]
-
-    def __contains__(self, name: str) -> bool:
-        return name in self.columns
-
-    def get(self, name: str, otherwise: int = -1) -> Array:
-        """A column that not every log has. Its stand-in takes no memory."""
-        return self[name] if name in self else np.broadcast_to(np.int8(otherwise), len(self))
-
-    def __len__(self) -> int:
-        return len(next(iter(self.columns.values())))
-
-    def drop(self, reason: str, marked: Array) -> None:
-        if count := int(np.count_nonzero(marked)):
-            self.left_out[reason] = self.left_out.get(reason, 0) + count
-            kept = ~marked
-            for name, column in self.columns.items():
-                self.columns[name] = column[kept]
-
-    def renumber(self, name: str, keep: Array) -> None:
-        """Close the gaps that the values outside `keep` leave. -1 stays -1."""
-        if not keep.all():
-            numbers = np.append(np.cumsum(keep, dtype=np.int32) - 1, np.int32(-1))
-            self.columns[name] = segments.look_up(numbers, self.columns[name])
-
-
-def concatenate(parts: Sequence[Columns]) -> Columns:
-    """Empties the parts as it goes, so that the log is never held twice."""
-    sizes = [len(next(iter(part.values()))) for part in parts]
-    kinds = {name: column.dtype for part in parts for name, column in part.items()}
-    united = {}
-    for name, kind in kinds.items():
-        pieces = [
-            part.pop(name) if name in part else np.full(size, DEFAULTS.get(name, -1), kind)
-            for part, size in zip(parts, sizes, strict=True)
-        ]
-        united[name] = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-    return united
-
-
-def require_purchases(rows: Rows, facts: Facts) -> None:
+def require_purchases(rows: Pieces, facts: Facts) -> None:
     if not len(rows):
         reasons = "".join(f" {count:,} left out: {why}." for why, count in facts.left_out.items())
         names = ", ".join(file.name for file in facts.files[:5])
         raise InputError(f"There are no purchases in {names}.{reasons} Export the orders again.")
-
-
-def occurs(codes: Array, size: int) -> Array:
-    """Marks the numbers below `size` that are among the codes; -1 is ignored."""
-    return segments.counts(codes, size) > 0

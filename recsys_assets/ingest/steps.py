@@ -1,11 +1,14 @@
 """The steps that read raw/. Unlike the methods' steps, they are given the folder."""
 
+from functools import partial
 from typing import Annotated
 
 import numpy as np
 import pyarrow as pa
 
+from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.kernel import Columns
+from recsys_assets.compute.workers import Workers
 from recsys_assets.facts import Facts
 from recsys_assets.ingest import assemble, guards
 from recsys_assets.ingest.availability import unavailable_items
@@ -15,15 +18,17 @@ from recsys_assets.ingest.parsing.listings import UNAVAILABLE, read_listings
 from recsys_assets.ingest.parsing.parse import PARSE_SETTINGS
 from recsys_assets.ingest.reading import open_cache, read_log
 from recsys_assets.ingest.sheets.dates import today
+from recsys_assets.ingest.summary import Summary
 from recsys_assets.ingest.supply import building
 from recsys_assets.ingest.supply.reading import supply_files
 from recsys_assets.settings import Settings
 from recsys_assets.steps.parameters import Only
 from recsys_assets.steps.step import PerShard, step
+from recsys_assets.storage import additions, bundle
 from recsys_assets.storage import tables as t
 from recsys_assets.storage.folder import Folder, digest_of
 from recsys_assets.storage.lazy import LazyTable
-from recsys_assets.storage.store import stored_facts
+from recsys_assets.storage.store import are_whole, asset_path, stored_facts
 
 FileSettings = Annotated[Settings, Only(*PARSE_SETTINGS)]
 LogSettings = Annotated[
@@ -57,13 +62,31 @@ def _supply_files(folder: Folder, settings: Settings, facts: Facts | None) -> st
 
 
 @step(t.PURCHASES, t.ORDERS, t.USERS, t.ITEMS, t.FACTS, fingerprint=_log_files)
-def ingest(*, settings: LogSettings, folder: Folder) -> tuple[PerShard, pa.Table, pa.Table]:
-    """Reads raw/, parsing only new and changed files, and leaves out what is no purchase."""
-    log = read_log(cache := open_cache(folder, settings))
+def ingest(
+    *, settings: LogSettings, folder: Folder, workers: Workers
+) -> tuple[PerShard, pa.Table, pa.Table]:
+    """Reads raw/, parsing only new and changed files, and leaves out what is no purchase. If the
+    new files only add later days, the stored rows stay, and theirs are added."""
+    before, cache = stored_facts(folder), open_cache(folder, settings, workers)
+    log = read_log(cache, _stored_summary(folder, before))
     if not settings.allow_shrink:
-        guards.refuse_shrunken(log.facts, stored_facts(folder))
-    cache.prune()
-    return assemble.tables(log, settings.shards)
+        guards.refuse_shrunken(log.facts, before)
+    if log.facts.has_dates and log.summary.is_complete:
+        log.facts.summary = log.summary.save(folder).name
+    cache.prune(folder.cache / log.facts.summary)
+    stored = partial(_stored_orders, folder, log.pieces)
+    return assemble.tables(log, workers, stored if log.summary.earlier else None)
+
+
+def _stored_summary(folder: Folder, facts: Facts | None) -> Summary | None:
+    """If the last ingest finished, and left one that is still true of its files."""
+    is_there = facts and facts.summary and bundle.is_whole(path := folder.cache / facts.summary)
+    return Summary.load(path) if is_there and are_whole(folder, ingest.writes) else None
+
+
+def _stored_orders(folder: Folder, pieces: int, number: int) -> Columns:
+    path = asset_path(folder, t.PURCHASES, *divmod(number, pieces))
+    return arrays(additions.as_stored(path, ["user_key", "order_number"]))
 
 
 @step(t.UNAVAILABLE, t.RULE_NOTES, fingerprint=_unavailable_files)

@@ -36,7 +36,7 @@ class Truth:
     def holds(self, user: Array, item: Array) -> Array:
         return segments.find(self.starts, self.item, user, item) >= 0
 
-    def only(self, marked: Array) -> "Truth":
+    def only(self, marked: Array) -> Truth:
         return Truth.of(self.user[marked], self.item[marked], len(self.sizes))
 
     def per_user(self, user: Array, values: Array | None = None) -> Array:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import TypeVar
 from urllib.parse import quote, unquote
 
 import pyarrow as pa
@@ -15,7 +14,6 @@ from recsys_assets.sql.database import Database
 from recsys_assets.sql.postgres import Postgres
 from recsys_assets.sql.sqlite import Sqlite
 
-T = TypeVar("T")
 # A password may hold a raw @, and so may an option. The login ends where an address can follow.
 ADDRESS = r"[^@/?]*/[^@/?]*\?[a-z_]+=.*|[^@]*"
 POSTGRES = (
@@ -31,7 +29,7 @@ PATIENCE = {
 LONGEST_MESSAGE = 400
 
 
-def with_database(
+def with_database[T](
     what: str, url_env: str, work: Callable[[Database], T], schema: str | None = None
 ) -> T:
     """`what` names the setting for messages. With a `schema`, the work may write and commit."""

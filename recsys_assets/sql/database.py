@@ -24,7 +24,7 @@ class Database(ABC):
         self.connection, self.schema = connection, schema
 
     @abstractmethod
-    def stream(self, query: str, timezone: str | None) -> Generator[pa.RecordBatch, None, None]:
+    def stream(self, query: str, timezone: str | None) -> Generator[pa.RecordBatch]:
         """The query's rows, with anything unusual as text. There is always a first batch."""
 
     @abstractmethod
@@ -82,9 +82,7 @@ class Database(ABC):
         self.execute(f"DELETE FROM {self.name(table)} WHERE {is_listed}")
         self.execute(f"DROP TABLE {MARK}")
 
-    def _batches(
-        self, query: str, columns: Mapping[str, str]
-    ) -> Generator[pa.RecordBatch, None, None]:
+    def _batches(self, query: str, columns: Mapping[str, str]) -> Generator[pa.RecordBatch]:
         """`columns` has an expression for each name."""
         chosen = ", ".join(f"{each} AS {identifier(name)}" for name, each in columns.items())
         with self.connection.cursor() as cursor:

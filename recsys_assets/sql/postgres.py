@@ -35,7 +35,7 @@ class Postgres(Database):
 
         return cls(dbapi.connect(url), schema)
 
-    def stream(self, query: str, timezone: str | None) -> Generator[pa.RecordBatch, None, None]:
+    def stream(self, query: str, timezone: str | None) -> Generator[pa.RecordBatch]:
         """A time with a zone arrives in UTC. Unless the shop's zone is set, which ingest moves it
         into, it gets the zone that the database would show it in."""
         self.execute("SET TRANSACTION READ ONLY")

@@ -36,7 +36,7 @@ class Sqlite(Database):
             database.read("PRAGMA journal_mode = WAL")
         return database
 
-    def stream(self, query: str, timezone: str | None) -> Generator[pa.RecordBatch, None, None]:
+    def stream(self, query: str, timezone: str | None) -> Generator[pa.RecordBatch]:
         names = self._fields(query).names
         return self._batches(
             query, {n: f"coalesce(CAST({identifier(n)} AS TEXT), '')" for n in names}

@@ -10,8 +10,8 @@ from recsys_assets.facts import Facts
 from recsys_assets.steps.graph import Graph
 from recsys_assets.steps.results import save
 from recsys_assets.steps.step import Step
-from recsys_assets.storage.lazy import LazyTable
-from recsys_assets.storage.store import Part, Store, scan
+from recsys_assets.storage.store import Part, Place, Store, places_of, scan
+from recsys_assets.storage.table import Table
 from recsys_assets.storage.tables import FACTS
 
 
@@ -33,23 +33,27 @@ def build(
     **resources: Any,
 ) -> None:
     """Compute and store these of the step's partitions."""
-    inputs = {name: scan(store, graph.tables[name]) for name in step.reads()}
+    inputs = {name: graph.tables[name] for name in step.reads()}
+    places = places_of(store, step.partitioned_by, parts)
     if why_empty(step, store):
         for table in step.writes:
-            for part in parts:
-                store.write(table, part, table.empty())
+            for place in places:
+                store.write(table, place, table.empty())
     elif step.partitioned_by == "shard":
-        workers.map(partial(_build_shard, step, inputs, store, device), parts, device)
+        workers.map(partial(_build_piece, step, inputs, store, device), places, device)
     else:
         resources |= {"device": device, "workers": workers}
-        arguments = step.parameters.arguments(inputs.__getitem__, store.settings, **resources)
-        save(step, step(**arguments), arguments, store, parts)
+        arguments = step.parameters.arguments(
+            lambda name: scan(store, inputs[name]), store.settings, **resources
+        )
+        save(step, step(**arguments), arguments, store, places)
 
 
-def _build_shard(
-    step: Step, inputs: Mapping[str, LazyTable], store: Store, device: Device, shard: int
+def _build_piece(
+    step: Step, inputs: Mapping[str, Table], store: Store, device: Device, place: Place
 ) -> None:
+    number = places_of(store, "shard").index(place)
     arguments = step.parameters.arguments(
-        lambda name: inputs[name].shard(shard), store.settings, device=device
+        lambda name: scan(store, inputs[name]).shard(number), store.settings, device=device
     )
-    save(step, step(**arguments), arguments, store, [shard])
+    save(step, step(**arguments), arguments, store, [place])

@@ -25,7 +25,7 @@ class MemoryRun:
         self.graph, self.store, self.device = graph, MemoryStore(settings), device
 
     def put(self, step: Step, result: Any) -> None:
-        save(step, result, {}, self.store, [None])
+        save(step, result, {}, self.store)
 
     @property
     def facts(self) -> Facts:

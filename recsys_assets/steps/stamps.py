@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from recsys_assets import __version__
+from recsys_assets.compute.workers import Workers
 from recsys_assets.errors import InputError, StaleError
 from recsys_assets.facts import Facts
 from recsys_assets.settings import UNSTAMPED, Settings
@@ -10,7 +11,7 @@ from recsys_assets.steps.graph import Graph
 from recsys_assets.steps.results import save
 from recsys_assets.steps.step import Step
 from recsys_assets.storage.folder import Folder, digest_of
-from recsys_assets.storage.store import FolderStore, parts_of, read_receipt, scan, stored_facts
+from recsys_assets.storage.store import FolderStore, read_receipt, scan, stored_facts
 from recsys_assets.storage.tables import FACTS
 
 
@@ -42,7 +43,8 @@ def open_store(graph: Graph, folder: Folder, settings: Settings, **sources: str)
             sources.setdefault(step.name, recorded.get(step.name, ""))
     facts = stored_facts(folder)
     dated = facts is None or facts.has_dates
-    return FolderStore(folder, settings, stamps(graph, settings, sources, dated), sources)
+    pieces = read_receipt(folder, FACTS, None).get("pieces", 1)
+    return FolderStore(folder, settings, stamps(graph, settings, sources, dated), sources, pieces)
 
 
 def raw_has_changed(step: Step, store: FolderStore) -> bool:
@@ -63,20 +65,16 @@ def require_ingested(step: Step, graph: Graph, store: FolderStore) -> None:
 
 
 def is_current(step: Step, store: FolderStore) -> bool:
-    return not raw_has_changed(step, store) and all(
-        store.is_current(table, part)
-        for table in step.writes
-        for part in parts_of(table.split, store.settings)
-    )
+    return not raw_has_changed(step, store) and all(map(store.is_current, step.writes))
 
 
-def build_from_raw(step: Step, graph: Graph, store: FolderStore) -> FolderStore:
+def build_from_raw(step: Step, graph: Graph, store: FolderStore, workers: Workers) -> FolderStore:
     """Build a step that reads raw/. Returns the store with the stamps that follow from that."""
     assert step.fingerprint
     folder, settings, facts = store.folder, store.settings, stored_facts(store.folder)
     before = step.fingerprint(folder, settings, facts)
     arguments = step.parameters.arguments(
-        lambda name: scan(store, graph.tables[name]), settings, folder=folder
+        lambda name: scan(store, graph.tables[name]), settings, folder=folder, workers=workers
     )
     result = step(**arguments)
     if step.fingerprint(folder, settings, facts) != before:
@@ -86,5 +84,5 @@ def build_from_raw(step: Step, graph: Graph, store: FolderStore) -> FolderStore:
     restamped = open_store(
         graph, folder, settings, **{step.name: step.fingerprint(folder, settings, facts)}
     )
-    save(step, result, arguments, restamped, [None])
+    save(step, result, arguments, restamped)
     return restamped

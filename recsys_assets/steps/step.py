@@ -1,7 +1,7 @@
 """A step: a plain function from tables to tables, and what it writes."""
 
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from inspect import getdoc
 from types import ModuleType
@@ -17,10 +17,19 @@ Check = Callable[..., str | None]
 
 
 class PerShard(NamedTuple):
-    """Returned in place of sharded tables by a step that sees all users at once. The function
-    makes one shard of each of them, so that they are never all in memory."""
+    """Returned in place of sharded tables by a step that sees all users at once. From each of the
+    shares, any worker makes one piece of each table, so that they are never all in memory."""
 
-    tables_of: Callable[[int], tuple[Any, ...]]
+    tables_of: Callable[[Any], tuple[Any, ...]]
+    shares: Iterable[Any]
+    pieces: int  # of each shard
+
+
+class Added(NamedTuple):
+    """In place of a piece: rows to add to the stored ones, with their users' and items' keys."""
+
+    rows: Any
+    keys: Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False)

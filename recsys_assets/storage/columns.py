@@ -14,10 +14,12 @@ INT, SMALL, FLOAT, TEXT = pa.int32(), pa.int8(), pa.float32(), pa.string()
 
 COLUMNS = {
     "user": Column(INT, "The user's number, in the order of the ids; -1 for a guest."),
+    "user_key": Column(INT, "The user's number in the files of `purchases` and `orders`."),
     "user_id": Column(TEXT, "The user's id in the raw files."),
     "age": Column(FLOAT, "The user's age in years, if known."),
     "segment": Column(INT, "The number of the user's segment or age band; 0 if unknown."),
     "item": Column(INT, "The item's number, in the order of the ids."),
+    "item_key": Column(INT, "The item's number in the files of `purchases`."),
     "item_id": Column(TEXT, "The item's id in the raw files, or its name if it has none."),
     "item_name": Column(TEXT, "The item's name, if known."),
     "category": Column(TEXT, "The item's category or aisle, if known."),

@@ -19,7 +19,7 @@ from recsys_assets.errors import InputError
 from recsys_assets.settings import Settings, valid_settings
 from recsys_assets.storage import access
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ENVIRONMENT_VARIABLE = "RECSYS_DATA_DIR"
 
 
@@ -36,7 +36,7 @@ def read_record(path: Path) -> dict[str, Any]:
     """One of our own JSON files. They can all be rebuilt, so a damaged one counts as absent."""
     try:
         return json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}
 
 
@@ -112,7 +112,7 @@ class Folder:
 
     def check_format(self) -> None:
         version = read_record(self.path / "format.json").get("format_version", FORMAT_VERSION)
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise InputError(
                 f"{self.path} has format version {version}, and this release knows version "
                 f"{FORMAT_VERSION}. Upgrade recsys-assets. Nothing was changed."

@@ -34,8 +34,12 @@ def footer(path: Path) -> dict[str, str]:
     try:
         pairs = pq.read_schema(path).metadata or {}
         return {key.decode(): value.decode() for key, value in pairs.items()}
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
+
+
+def column_names(path: Path) -> list[str]:
+    return pq.read_schema(path).names
 
 
 def read(path: Path, columns: Sequence[str] | None = None, where: Where | None = None) -> pa.Table:

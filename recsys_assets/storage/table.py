@@ -21,6 +21,7 @@ class Table:
     split: Split | None = None
     has_features: bool = False  # further float columns, named by the code that fills them
     unique: bool = True
+    keeps_rows: bool = False  # a refresh may add to its files; see additions.py
     own_columns: Mapping[str, Column] = field(default_factory=dict)  # those of no other table
 
     @property

@@ -10,6 +10,7 @@ PURCHASES = Table(
     ("item", "day", "units", "price", "store"),
     "shard",
     unique=False,
+    keeps_rows=True,
 )
 ORDERS = Table(
     "orders",
@@ -17,13 +18,25 @@ ORDERS = Table(
     ("user", "order_number"),
     ("day", "dow", "hour", "is_target", "order_id"),
     "shard",
+    keeps_rows=True,
 )
-USERS = Table("users", "One user.", ("user",), ("user_id", "age", "segment", "purchases"), "shard")
+USERS = Table(
+    "users", "One user.", ("user",), ("user_id", "age", "segment", "purchases", "user_key"), "shard"
+)
 ITEMS = Table(
     "items",
     "One item that has been bought.",
     ("item",),
-    ("item_id", "item_name", "category", "department", "family", "listable", "purchases"),
+    (
+        "item_id",
+        "item_name",
+        "category",
+        "department",
+        "family",
+        "listable",
+        "purchases",
+        "item_key",
+    ),
 )
 FACTS = Table("facts", "How raw/ was read: files, counts, rows left out, warnings.", (), ("json",))
 UNAVAILABLE = Table("unavailable", "One item that no list or basket may hold.", ("item",))

@@ -41,7 +41,7 @@ class Cluster:
         return worker
 
     def shards_built(self):
-        return [log.read_text().count("Built ") for log in self.logs]
+        return [log.read_text().count("Finished a task") for log in self.logs]
 
 
 @pytest.fixture

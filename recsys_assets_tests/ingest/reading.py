@@ -16,7 +16,7 @@ class Reading:
         self.log = log = read_log(open_cache(shop.folder, Settings(**settings)))
         self.facts, self.users = log.facts, log.users["user_id"].to_pylist()
         self.items = log.items.to_pandas().set_index("item_id")
-        lines = log.lines
+        self.lines = lines = log.lines.whole()
         units = lines["units"].round(3).tolist() if "units" in lines else [1] * len(lines["day"])
         self.rows = sorted(
             (

@@ -30,9 +30,9 @@ def parsed(monkeypatch):
     names, parse_file = [], reading.parse_file
 
     @wraps(parse_file)
-    def spy(file, settings):
+    def spy(file, *others):
         names.append(file.name)
-        return parse_file(file, settings)
+        return parse_file(file, *others)
 
     monkeypatch.setattr(reading, "parse_file", spy)
     return names

@@ -103,7 +103,7 @@ def test_woocommerce_webtoffee():
     ]
     found = read({"order_export.csv": table(header, *rows)})
     assert found.rows == [(DAY, "a@x.org", "T", 3)]
-    assert found.log.lines["price"].tolist() == [2.5]
+    assert found.lines["price"].tolist() == [2.5]
 
 
 def test_magento():
@@ -134,7 +134,7 @@ def test_square():
     ]
     found = read({"items-2024-01-01-2025-01-01.csv": table(header, *rows)})
     assert found.rows == [(DAY, "C1", "Latte - Large", 2), (DAY, "C1", "Scone", 1)]
-    assert found.log.lines["price"].tolist() == [4, 3]
+    assert found.lines["price"].tolist() == [4, 3]
 
 
 def test_etsy():
@@ -163,7 +163,7 @@ def test_amazon():
     ]
     found = read({"report.txt": table(header, *rows).replace(",", "\t")})
     assert found.rows == [(DAY, "guest", "T", 2)]
-    assert found.log.lines["price"].tolist() == [4.5]
+    assert found.lines["price"].tolist() == [4.5]
 
 
 @pytest.mark.parametrize(

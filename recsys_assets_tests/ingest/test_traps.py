@@ -90,4 +90,4 @@ def test_unavailable_items_by_name_or_without_their_zeros(shop):
     )
     output = shop.put({"unavailable.csv": "item_id\n28\nTea\n"}).run("trending")
     assert shop.lists() == {"u": ["8"]}
-    assert "out of date: `recsys run demand`" in output
+    assert "are out of date" in output and "`recsys run demand`" in output

@@ -94,9 +94,9 @@ def test_fewer_shards_leave_no_files_behind(rerun):
 
 def test_a_folder_from_a_later_release_is_left_alone(rerun):
     marker = rerun.path / "format.json"
-    assert json.loads(marker.read_text()) == {"format_version": 1}
-    marker.write_text('{"format_version": 2}')
-    assert "format version 2" in rerun.refusal()
+    assert json.loads(marker.read_text()) == {"format_version": 2}
+    marker.write_text('{"format_version": 3}')
+    assert "format version 3" in rerun.refusal()
 
 
 @pytest.mark.parametrize(

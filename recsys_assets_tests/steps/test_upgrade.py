@@ -1,5 +1,6 @@
-"""Data folders as earlier releases left them. Those from 0.2.0 on have their run history too."""
+"""Data folders as earlier releases left them. That of 0.2.0 has its run history too."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def test_an_earlier_releases_folder_opens_whole_and_is_rebuilt_alike(tmp_path, a
     assert len(before) > 30 and len(before["purchases"]) == len(
         pd.read_csv(*shop.folder.raw.iterdir())
     )
-    old_cache = set(shop.folder.cache.glob("*/"))
+    old_cache = {path for path in shop.folder.cache.iterdir() if path.suffix != ".json"}
     explained = shop.invoke("explain", "user001").output
     assert f"[{lists['user001'][0]}]" in explained and "no current one" not in explained
 
@@ -38,7 +39,8 @@ def test_an_earlier_releases_folder_opens_whole_and_is_rebuilt_alike(tmp_path, a
     for name in names:
         pd.testing.assert_frame_equal(shop.asset(name), before[name], rtol=1e-5, obj=name)
     assert shop.lists() == lists
-    assert old_cache and not old_cache & set(shop.folder.cache.glob("*/"))
+    assert old_cache and not old_cache & set(shop.folder.cache.iterdir())
+    assert json.loads((tmp_path / "format.json").read_text()) == {"format_version": 2}
 
 
 def test_an_old_table_is_not_read_with_the_ids_of_a_newer_log(tmp_path):

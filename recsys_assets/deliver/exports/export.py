@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys_assets.compute.threads import thread_stream
+from recsys_assets.compute.workers import Workers
 from recsys_assets.deliver.exports.files import csv_bytes, write_csv
 from recsys_assets.deliver.exports.manifest import Entry, export_table, record_export
 from recsys_assets.deliver.readable import readable
@@ -35,9 +36,7 @@ class Export:
     step: Step
     files: Mapping[str, str]  # what each one holds
     frame: Callable[[Tables, Settings], pd.DataFrame]  # the main result, for the Python API
-    parts: Callable[
-        [Tables, Settings], Mapping[str, Iterator[pa.Table]]
-    ]  # each file's, for the sink
+    parts: Callable[[Tables, Settings], Mapping[str, Iterator[pa.Table]]]  # for the sink
 
 
 @dataclass(frozen=True)
@@ -63,10 +62,10 @@ class Csv:
         shape = self._named("").shape if self.for_each else self.shape
         return list(map(Parameters.of, [shape, *self.functions[1:]]))
 
-    def expanded(self, settings: Settings) -> Iterable["Csv"]:
+    def expanded(self, settings: Settings) -> Iterable[Csv]:
         return map(self._named, getattr(settings, self.for_each)) if self.for_each else [self]
 
-    def _named(self, name: str) -> "Csv":
+    def _named(self, name: str) -> Csv:
         return Csv(self.name.replace("NAME", name), partial(self.shape, name), self.method)
 
     def rows(self, table: Tables, settings: Settings) -> pa.Table | None:
@@ -103,10 +102,12 @@ def csv_export(
 ) -> Export:
     """The asset `name`, which writes these files. It reads whatever their functions ask for."""
 
-    def write(*, settings: Settings, folder: Folder, **tables: LazyTable) -> pa.Table:
+    def write(
+        *, settings: Settings, folder: Folder, workers: Workers, **tables: LazyTable
+    ) -> pa.Table:
         entries = {}
         for file in chain.from_iterable(each.expanded(settings) for each in files):
-            if (rows := _write(file, tables, settings, folder)) is not None:
+            if (rows := _write(file, tables, settings, folder, workers)) is not None:
                 entries[file.name] = Entry(
                     rows, *file.method_and_note(tables.__getitem__, settings)
                 )
@@ -127,7 +128,7 @@ def csv_export(
         name,
         f"Writes {', '.join(file.name for file in files)} to exports/.",
         write,
-        Parameters(tables, (), {"settings": settings}, ("folder",)),
+        Parameters(tables, (), {"settings": settings}, ("folder", "workers")),
         (export_table(name),),
         (__name__, *(function.__module__ for function in functions)),
         needs_dates=needs_dates,
@@ -144,20 +145,28 @@ def csv_export(
 
 
 def _write(
-    file: Csv, tables: Mapping[str, LazyTable], settings: Settings, folder: Folder
+    file: Csv, tables: Mapping[str, LazyTable], settings: Settings, folder: Folder, workers: Workers
 ) -> int | None:
     """Returns the rows written."""
-    shards, counts = file.shards(tables.__getitem__), []
-
-    def encode(shard: Tables) -> pa.Buffer | None:
-        if (rows := file.rows(shard, settings)) is None:
-            return None
-        counts.append(len(rows))
-        return csv_bytes(rows, header=shard is shards[0])
-
-    parts = thread_stream(encode, shards)
+    path, counts = folder.exports / file.name, []
+    shards = enumerate(file.shards(tables.__getitem__))
+    parts = workers.stream(partial(_encode, file, settings), shards)
     if (first := next(parts)) is None:
-        (folder.exports / file.name).unlink(missing_ok=True)  # or an old one would linger
+        path.unlink(missing_ok=True)  # or an old one would linger
         return None
-    write_csv(folder, folder.exports / file.name, chain([first], parts))
+
+    def texts() -> Iterator[pa.Buffer]:
+        for rows, text in chain([first], parts):
+            counts.append(rows)
+            yield text
+
+    write_csv(folder, path, texts())
     return sum(counts)
+
+
+def _encode(
+    file: Csv, settings: Settings, shard: tuple[int, Tables]
+) -> tuple[int, pa.Buffer] | None:
+    number, tables = shard
+    rows = file.rows(tables, settings)
+    return None if rows is None else (len(rows), csv_bytes(rows, header=number == 0))

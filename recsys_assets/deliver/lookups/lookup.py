@@ -71,7 +71,7 @@ class Lookup:
             return []
         other, score = self.items["pairs"].chunk(0).take(cart).flatten().flatten()
         best = self._variety.for_cart(cart, other.to_numpy(), score.to_numpy())
-        return list(map(self._named, best["item"].tolist(), best["score"].tolist()))
+        return list(map(self._named, best["item"].tolist(), best["score"].tolist(), strict=True))
 
     def outlook(self, user_id: str) -> Record | None:
         if not (found := self.users.find(user_id)) or "outlook" not in found[0].users.column_names:

@@ -53,7 +53,7 @@ def read(path: Path) -> Snapshot | None:
             about = json.loads(file.schema.metadata[b"about"])
             cells = (file.get_batch(number)[0] for number in range(file.num_record_batches))
             items, *users = (pa.ipc.open_stream(cell.buffers()[2]).read_all() for cell in cells)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return Snapshot(about, items, users) if about["layout"] == LAYOUT else None
 

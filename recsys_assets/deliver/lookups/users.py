@@ -39,7 +39,7 @@ class Users:
         )
         self._default = f"[{','.join(default)}]"
 
-    def find(self, user_id: str) -> tuple["_Shard", int] | None:
+    def find(self, user_id: str) -> tuple[_Shard, int] | None:
         wanted = stored_id(user_id)
         place = bisect_left(self._keys, key := key_of(wanted))
         while place < len(self._keys) and self._keys[place] == key:

@@ -15,6 +15,7 @@ from recsys_assets.compute import segments
 from recsys_assets.compute.arrow import to_mask
 from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.sampling import hash_rows, hash_text
+from recsys_assets.compute.texts import LONG_TEXT
 from recsys_assets.errors import InputError
 from recsys_assets.ingest.columns import vocabulary
 from recsys_assets.ingest.columns.heading import Names
@@ -176,8 +177,8 @@ def _counts_within_orders(group: Group, slot: str, others: list[str]) -> bool:
         starts = segments.run_starts(keys[order])
         in_place = numbers[order] == first + segments.positions(starts) * max(first, 1)
         counts = in_place[starts[:-1]] if others else np.logical_and.reduceat(in_place, starts[:-1])
-        orders, counting = orders + len(counts), counting + counts.sum()
-        longer += (counts & (np.diff(starts) > 1)).sum()
+        orders, counting = orders + len(counts), counting + int(counts.sum())
+        longer += int((counts & (np.diff(starts) > 1)).sum())
     if counting < 0.9 * orders:
         return False
     if others:  # a real id goes with one name
@@ -235,7 +236,7 @@ def keyed(sheet: Sheet, role: str, ids: Sequence[pa.Array], name: str = "") -> S
     slots = sheet.slots(role)
 
     def fit(slot: str) -> tuple[bool, int, bool, bool]:
-        asked = pa.chunked_array(ids, pa.string())
+        asked = pa.chunked_array([each.cast(LONG_TEXT) for each in ids], LONG_TEXT)
         matches = int((to_mask(pc.is_in(sheet.values[slot], asked)) & ~sheet.blanks(slot)).sum())
         is_namesake = plain(sheet.columns[slot]) == plain(name)
         is_same_sort = plain(sheet.columns[slot]).endswith("id") == plain(name).endswith("id")

@@ -121,7 +121,7 @@ class StatusReader:
         for sheet in sheets:
             for slot in sheet.slots("status"):
                 self.beside[sheet.columns[slot]] |= set(map(plain, sheet.values[slot].to_pylist()))
-        self.unknown: dict[tuple[str, str], Counter[str]] = {}  # by sheet and column
+        self.unknown: dict[tuple[str, str, int], Counter[str]] = {}  # by sheet, column and piece
 
     def statuses(self, sheet: Sheet, real: Array) -> Array | None:
         """Each row's status. A value matters only in the `real` rows that nothing else voids."""
@@ -134,15 +134,18 @@ class StatusReader:
             if (unknown := (column < 0) & real & (status < Status.NO_SALE)).any():
                 texts = sheet.values[slot].take(sheet.codes[slot][unknown]).value_counts()
                 found = {each["values"]: each["counts"] for each in texts.to_pylist()}
-                self.unknown[sheet.name, sheet.columns[slot]] = Counter(found)
+                self.unknown[sheet.name, sheet.columns[slot], sheet.first_row] = Counter(found)
         return status
+
+    def all_meanings(self, sheet: Sheet) -> list[list[int]]:
+        return [self._meanings(sheet, s).tolist() for s in sheet.values if role_of(s) in ROLES]
 
     def refuse_unknown(self, superseded: Container[str]) -> None:
         unknown = {key: each for key, each in self.unknown.items() if key[0] not in superseded}
         if not unknown:
             return
         counts = sum(unknown.values(), Counter[str]()).most_common()
-        file, columns = next(iter(unknown))[0], dict.fromkeys(column for _, column in unknown)
+        file, columns = next(iter(unknown))[0], dict.fromkeys(column for _, column, _ in unknown)
         shown = ", ".join(
             f"{text[:60]!r} in {count:,} row(s)" for text, count in counts[:MOST_SHOWN]
         )

@@ -1,46 +1,48 @@
 """Leaves out the rows of a dated log that are no purchases."""
 
 import numpy as np
-import pandas as pd
 
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, kernel
-from recsys_assets.ingest.log import Rows
+from recsys_assets.ingest.rows import Pieces, Rows, occurs
+from recsys_assets.ingest.summary import Summary
 from recsys_assets.ingest.systems.system import Status
 
 
-def drop_void_and_returned(rows: Rows) -> None:
+def drop_void_and_returned(log: Pieces, users: int, items: int, summary: Summary) -> None:
     """Returns go before voids: a credit line may carry the void status, or belong to a void
     order."""
-    if "status" in rows:
-        rows.drop("unpaid, failed or no purchase at all", rows["status"] == Status.NO_SALE)
-    if "units" in rows:
-        _apply_returns(rows)
-    if "status" in rows:
-        rows.drop("refunded or cancelled", rows.columns.pop("status") == Status.VOID)
+    if "status" in log:
+        log.drop(
+            "unpaid, failed or no purchase at all", lambda rows: rows["status"] == Status.NO_SALE
+        )
+    if "units" in log:
+        log.drop("quantity of 0", lambda rows: rows["units"] == 0)
+        if len(returns := log.where(lambda rows: rows["units"] < 0)):
+            summary.require(False)  # they may take back stored rows
+            _apply_returns(log, occurs(returns["user"], users), occurs(returns["item"], items))
+    if "status" in log:
+        log.drop("refunded or cancelled", lambda rows: rows["status"] == Status.VOID)
+        log.remove("status")
 
 
-def give_orders_one_time(rows: Rows) -> None:
-    """A till may stamp each line, and an order's lines must stay together when sorted by time."""
-    if "second" in rows:
-        keys = [rows[key] for key in ("user", "day", "order") if key in rows]
-        by_order = pd.Series(rows["second"]).groupby(keys, sort=False)
-        rows.columns["second"] = by_order.transform("min").to_numpy()
-
-
-def _apply_returns(rows: Rows) -> None:
+def _apply_returns(log: Pieces, returning: Array, returned: Array) -> None:
     """A negative quantity cancels that user's latest earlier units of the item."""
-    rows.drop("quantity of 0", rows["units"] == 0)
-    if not (returns := rows["units"] < 0).any():
-        return
-    pair = rows["user"].astype(np.int64) << 32 | rows["item"]
-    at = np.flatnonzero(pd.Index(pair).isin(pair[returns]))
-    # Within a day, returns come last; the other keys make the files' row order irrelevant.
-    ties = [rows[name][at] for name in ("units", "order", "second") if name in rows]
-    at = at[np.lexsort((*ties, returns[at], rows["day"][at], pair[at]))]
-    rows["units"][at] = _cancel(rows["units"][at], segments.run_starts(pair[at]))
-    rows.drop("return", returns)
-    rows.drop("cancelled by a return", rows["units"] <= 0)
+    returning = np.append(returning, True)  # guests
+
+    def item_if_concerned(rows: Rows) -> Array:
+        return np.where(returning[rows["user"]] & returned[rows["item"]], rows["item"], -1)
+
+    def cancel(rows: Rows) -> None:
+        pair = rows["user"].astype(np.int64) << 32 | rows["item"]
+        # Within a day, returns come last; the other keys make the files' row order irrelevant.
+        ties = [rows[name] for name in ("units", "order", "second") if name in rows]
+        at = np.lexsort((*ties, rows["units"] < 0, rows["day"], pair))
+        rows["units"][at] = _cancel(rows["units"][at], segments.run_starts(pair[at]))
+
+    log.in_groups(item_if_concerned, cancel, ("user", "item", "day", "units", "order", "second"))
+    log.drop("return", lambda rows: rows["units"] < 0)
+    log.drop("cancelled by a return", lambda rows: rows["units"] == 0)
 
 
 @kernel

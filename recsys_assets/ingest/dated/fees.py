@@ -1,6 +1,7 @@
 """Lines that are no products: the shop systems' known fees, and the setting `ignore_items`."""
 
 from collections.abc import Container, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,8 @@ import pyarrow.compute as pc
 from recsys_assets.compute.arrow import to_mask
 from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.segments import look_up
-from recsys_assets.ingest.log import Rows
+from recsys_assets.ingest.rows import Pieces, Rows
+from recsys_assets.ingest.summary import Summary
 from recsys_assets.ingest.systems import SYSTEMS
 from recsys_assets.ingest.systems.system import System
 
@@ -18,7 +20,11 @@ TELLING_LENGTH = 3  # shorter codes, such as M, are products elsewhere
 
 
 def drop_fees(
-    rows: Rows, texts: Mapping[str, pa.Array], systems: Container[str], ignored: Sequence[str]
+    log: Pieces,
+    texts: Mapping[str, pa.Array],
+    systems: Container[str],
+    ignored: Sequence[str],
+    summary: Summary,
 ) -> list[str]:
     """`systems` are those whose files were recognised. Returns notes."""
     lower = {role: pc.utf8_lower(texts[role]) for role in ("item", "listing", "name")}
@@ -27,19 +33,22 @@ def drop_fees(
         for system in SYSTEMS.values()
         for code in (system.fee_codes if system.name in systems else _shown(system, lower))
     ]
-    fees = np.zeros(len(rows), bool)
+    summary.decide("fees", codes)
     for role, words in lower.items():
         flags = _among(words, [*ignored, *codes] if role == "item" else ignored)
-        if role == "name" or "name" not in rows:
+        if role == "name" or "name" not in log:
             flags |= to_mask(pc.match_substring_regex(words, FEE_NAMES))
-        if flags.any() and role in rows:
-            fees |= look_up(np.append(flags, False), rows[role])
-    rows.drop("fee or ignored item", fees)
+        if flags.any() and role in log:
+            log.drop("fee or ignored item", partial(_flagged, role, np.append(flags, False)))
     return [
         f"ignore_items has '{entry}', which is no item's id or whole name."
         for entry in ignored
         if not any(_among(words, [entry]).any() for words in lower.values())
     ]
+
+
+def _flagged(role: str, flags: Array, rows: Rows) -> Array:
+    return look_up(flags, rows[role])
 
 
 def _among(words: pa.Array, wanted: Sequence[str]) -> Array:

@@ -14,6 +14,7 @@ from recsys_assets.ingest.overlaps.resolve import SUPERSEDED
 from recsys_assets.ingest.parsing.cache import SheetCache
 from recsys_assets.ingest.parsing.exclusions import SEEN
 from recsys_assets.ingest.sheets.sheet import Sheet
+from recsys_assets.ingest.summary import Summary
 from recsys_assets.ingest.systems import SYSTEMS
 from recsys_assets.storage.folder import digest_of, read_record
 
@@ -45,11 +46,12 @@ class Gathering:
         files = [file for file, key in self.keys.items() if key not in self.superseded]
         return dict(zip(files, self.cache.load(files), strict=True))
 
-    def read_log(self) -> Log:
+    def read_log(self, summary: Summary) -> Log:
         loaded = self.load()
         sheets = [sheet for own in loaded.values() for sheet in own]
         self._require_purchases(sheets)
-        log, superseded = read_dated_log(sheets, self._describe(sheets), self.cache.settings)
+        settings, spill = self.cache.settings, self.cache.workspace.spill
+        log, superseded = read_dated_log(sheets, self._describe(sheets), settings, summary, spill)
         if not any(sheet.use == kinds.ORDERS.label for sheet in sheets):  # or those have a say too
             self._remember(loaded, superseded)
         return log

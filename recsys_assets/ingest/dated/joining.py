@@ -9,7 +9,7 @@ from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.errors import InputError
 from recsys_assets.ingest.columns import kinds
 from recsys_assets.ingest.columns.vocabulary import CREATED, is_among
-from recsys_assets.ingest.log import Rows
+from recsys_assets.ingest.rows import Rows
 from recsys_assets.ingest.sheets.dates import NO_DAY
 from recsys_assets.ingest.sheets.sheet import Sheet
 from recsys_assets.ingest.systems.system import Status

@@ -5,18 +5,16 @@ import pyarrow.compute as pc
 
 from recsys_assets.compute.arrow import to_mask
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.compute.threads import thread_map
 from recsys_assets.errors import InputError
 from recsys_assets.ingest.columns import kinds
 from recsys_assets.ingest.columns.statuses import StatusReader
 from recsys_assets.ingest.files.delimited import TOTAL
-from recsys_assets.ingest.log import Rows
+from recsys_assets.ingest.rows import Rows
 from recsys_assets.ingest.sheets.dates import NO_DAY, Moments
 from recsys_assets.ingest.sheets.sheet import Sheet
 from recsys_assets.ingest.systems.system import Status
 
 PRODUCT_ROLES = ("item", "listing", "name")
-THREADED_ROWS = 200_000
 NO_PARENT = ("", "0", "0.0", "null", "\\n", "nan", "na", "n/a", "none")
 MOST_UNDATED, LEAST_UNDATED = 0.3, 3
 
@@ -38,11 +36,8 @@ def read_lines(
     for role in ("price", "total"):
         if role in sheet:
             lookups[role] = (role, sheet.readings[role])
-    look_up = thread_map if sheet.rows > THREADED_ROWS else map
-    columns = dict(
-        zip(lookups, look_up(lambda each: sheet.per_row(*each), lookups.values()), strict=True)
-    )
-    rows = Rows(columns, {})
+    columns = {name: sheet.per_row(*lookup) for name, lookup in lookups.items()}
+    rows = Rows(columns)
 
     extra = _headers_and_totals(sheet, rows)
     real = (has_product(rows) if sheet.use != kinds.ORDERS.label else rows["order"] >= 0) & ~extra
@@ -57,7 +52,7 @@ def read_lines(
         columns["component"] = ~sheet.per_row("component", sheet.flags("component", NO_PARENT))
     rows.drop("repeated header, or total", extra)
     if "component" in sheet:
-        rows.drop("part of another line", columns.pop("component"))
+        rows.drop("part of another line", rows.columns.pop("component"))
     return rows
 
 
@@ -108,7 +103,7 @@ def _net_units(sheet: Sheet, rows: Rows) -> None:
     if not (taken or is_returns or np.any(takes_back)):
         return
     units = rows.get("units", 1).astype(np.float32)
-    if is_returns and (taken or not (units < 0).any()):
+    if is_returns and (taken or not (sheet.readings.get("quantity", units) < 0).any()):
         units = -np.sum(taken, axis=0) if taken else -units
     elif taken:
         left = units - np.sum(taken, axis=0)

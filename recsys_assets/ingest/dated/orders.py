@@ -1,30 +1,54 @@
 """Many exports write an order's date, customer and status only on its first row."""
 
+from functools import partial
+
 import numpy as np
 
 from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.sampling import hash_rows
-from recsys_assets.ingest.log import Rows, occurs
+from recsys_assets.ingest.rows import Pieces, Rows, occurs
 from recsys_assets.ingest.sheets.dates import NO_DAY
 from recsys_assets.ingest.systems.system import Status
 
+OF_THE_ORDER = ("order", "day", "second", "store", "user", "contact", "status", "units")
 
-def complete_orders(rows: Rows, across_files: bool = False) -> None:
+
+def complete_orders(log: Pieces, across_files: bool = False) -> None:
     """Fill in what a row lacks from its order's other rows.
 
     Across files, an equal id and day prove less: two tills each have a receipt 1.
     """
-    if "order" not in rows or not len(rows):
+    if "order" not in log or not log.any(_lacks_something):
         return
-    undated = rows["day"] == NO_DAY
-    if undated.any():
-        # A row with nothing but its item belongs to the order above it.
-        follows = undated & (rows["order"] < 0) & (rows.get("user") < 0)
-        rows.columns["order"] = rows["order"][_last_marked(~follows).clip(0)]
+    if log.any(_follows):
+        _hand_down_order_ids(log)
+    log.in_groups(lambda rows: rows["order"], partial(_complete, across_files), OF_THE_ORDER)
+
+
+def _lacks_something(rows: Rows) -> Array:
+    blanks = [rows[name] < 0 for name in ("store", "user", "contact") if name in rows]
+    is_unstated = rows.get("status", Status.SALE) == Status.UNSTATED
+    return np.logical_or.reduce([rows["day"] == NO_DAY, is_unstated, *blanks])
+
+
+def _follows(rows: Rows) -> Array:
+    """A row with nothing but its item belongs to the order above it."""
+    return (rows["day"] == NO_DAY) & (rows["order"] < 0) & (rows.get("user") < 0)
+
+
+def _hand_down_order_ids(log: Pieces) -> None:
+    above = np.int32(-1)
+    for part, rows in zip(log.parts, log, strict=True):
+        order = np.append(rows["order"], above)[_last_marked(~_follows(rows))]
+        part["order"], above = log.spill.hold(order), order[-1] if len(order) else above
+
+
+def _complete(across_files: bool, rows: Rows) -> None:
+    if (undated := rows["day"] == NO_DAY).any():
         takers, givers = _partners(rows["order"], undated)
         for name in rows.columns.keys() & {"day", "second", "store"}:
             rows[name][takers] = rows[name][givers]
-    for name in rows.columns.keys() & {"store", "user", "contact"}:
+    for name in filter(rows.__contains__, ("store", "user", "contact")):
         takers, givers = _partners(rows["order"], rows[name] < 0)
         if len(takers):
             alike = _are_one_order(rows, takers, givers, across_files)

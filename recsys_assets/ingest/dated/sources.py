@@ -2,19 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_assets.compute.kernel import Array
+from recsys_assets.compute.texts import LONG_TEXT
 from recsys_assets.errors import InputError
 from recsys_assets.ingest.columns import kinds, vocabulary
 from recsys_assets.ingest.columns.confirm import confirm_roles, keyed
 from recsys_assets.ingest.columns.heading import Names
 from recsys_assets.ingest.files import names
 from recsys_assets.ingest.parsing.parse import chosen_columns
+from recsys_assets.ingest.rows import occurs
 from recsys_assets.ingest.sheets.sheet import Sheet, plain, unite
 from recsys_assets.privacy import quoted
 from recsys_assets.settings import Settings
@@ -73,8 +75,13 @@ class Sources:
             *self.unused,
         ]
 
+    def marks(self, role: str, sheets: Iterable[Sheet]) -> Array:
+        """Which of the role's texts these sheets have."""
+        places = [self.places[s][slot] for s in sheets for slot in NUMBERINGS[role] if slot in s]
+        return occurs(np.concatenate([np.empty(0, np.int32), *places]), len(self.texts[role]))
+
     def _unite(self, role: str, columns: list[tuple[Sheet, str]]) -> None:
-        self.texts[role] = pa.array([], pa.string())
+        self.texts[role] = pa.array([], LONG_TEXT)
         if columns:
             self.texts[role], found = unite([sheet.values[slot] for sheet, slot in columns])
             rank = _natural_rank(self.texts[role]) if role == "order" else None

@@ -1,15 +1,18 @@
 """A stray row never moves the last day, which every list and forecast starts from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.sampling import hash_rows
 from recsys_assets.facts import to_date
-from recsys_assets.ingest.log import Rows, occurs
+from recsys_assets.ingest.rows import Pieces, Rows
 from recsys_assets.ingest.sheets.dates import Moments
 from recsys_assets.ingest.sheets.sheet import Sheet
+from recsys_assets.ingest.summary import Summary
 from recsys_assets.ingest.systems.system import Status
 
 MOST_ORDERS, MOST_ROWS = 4, 30  # any more after a gap, and the shop has opened again
@@ -17,30 +20,38 @@ LONG_GAP_DAYS, LEAST_DAYS = 60, 7
 BUSY_DAY = 20  # rows
 
 
-def drop_misdated(rows: Rows, moments: Mapping[Sheet, Moments], today: int) -> list[str]:
+def drop_misdated(
+    log: Pieces, moments: Mapping[Sheet, Moments], today: int, summary: Summary
+) -> list[str]:
     """Returns warnings."""
     warnings = []
 
-    def drop(reason: str, marked: Array) -> None:
-        if marked.any():
-            place = _place_of(rows["day"][marked].min(), moments)
-            warnings.append(f"Left out {marked.sum():,} row(s) {reason}, the first at {place}.")
-            rows.drop(reason, marked)
+    def drop(reason: str, mark: Callable[[Rows], Array]) -> None:
+        summary.needs_every_row()  # the next days may show that they were no strays
+        days = log.where(mark)["day"]
+        place = _place_of(days.min(), moments)
+        warnings.append(f"Left out {len(days):,} row(s) {reason}, the first at {place}.")
+        log.drop(reason, mark)
 
-    drop("dated after today", rows["day"] > today)
-    # A return may well come weeks after the last sale.
-    is_sale = (rows.get("units", 1) > 0) & (rows.get("status") < Status.NO_SALE)
-    if is_sale.any() and (day := _last_real_day(rows, is_sale)) is not None:
-        drop("dated long after all others", (rows["day"] > day) & is_sale)
+    if log.any(lambda rows: rows["day"] > today):
+        drop("dated after today", lambda rows: rows["day"] > today)
+    sales = summary.by_day("sales", log, lambda rows: rows["day"][_is_sale(rows)])
+    summary.require(sales.index.max() <= today)
+    if len(sales) and (day := _last_real_day(sales, partial(summary.rows_since, log))) is not None:
+        drop("dated long after all others", lambda rows: (rows["day"] > day) & _is_sale(rows))
     return warnings
 
 
-def _last_real_day(rows: Rows, is_sale: Array) -> int | None:
+def _is_sale(rows: Rows) -> Array:
+    """A return may well come weeks after the last sale."""
+    return (rows.get("units", 1) > 0) & (rows.get("status") < Status.NO_SALE)
+
+
+def _last_real_day(sales: pd.Series, rows_since: Callable[[int], Rows]) -> int | None:
     """The day before a gap that is unusual for this shop, and that only a few orders follow."""
-    day = rows["day"] if is_sale.all() else rows["day"][is_sale]
-    days = day.min() + np.flatnonzero(occurs(day - day.min(), np.ptp(day) + 1))
+    days = sales.index.to_numpy()
     is_weekly = len(days) > 1 and not (np.diff(days) % 7).any()  # totals, which have gaps
-    gaps, usual_rows = np.diff(days), len(day) / len(days)
+    gaps, usual_rows = np.diff(days), sales.mean()
     for at in range(max(len(gaps) - MOST_ORDERS, 0), len(gaps)):
         earlier = gaps[:at][gaps[:at] < LONG_GAP_DAYS] if at >= LEAST_DAYS else gaps[:at]
         typical, usual = np.quantile(earlier if len(earlier) else 1, [0.5, 0.95], method="higher")
@@ -50,10 +61,10 @@ def _last_real_day(rows: Rows, is_sale: Array) -> int | None:
         )
         if not (is_long or (is_unusual and not is_weekly)):
             continue
-        late = np.flatnonzero((rows["day"] > days[at]) & is_sale)
+        late = np.flatnonzero(_is_sale(rows := rows_since(days[at + 1])))
         orders, late_days = _orders(rows, late, lump_guests=is_long), len(gaps) - at
         is_few = orders <= MOST_ORDERS and len(late) * (5 if orders == 1 else 10) <= max(
-            len(day), 5 * (at > 0)
+            sales.sum(), 5 * (at > 0)
         )
         # After a shorter gap, a usual day's sales, or sales on days running, are a new start.
         is_thin = orders == late_days or 2 * len(late) <= usual_rows * late_days

@@ -1,13 +1,14 @@
 """Reads all exports of a log into one set of rows, in which each purchase stands once."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Container, Sequence
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
-import pyarrow.compute as pc
 
 from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.compute.spill import Spill
 from recsys_assets.facts import Facts
 from recsys_assets.ingest.columns.confirm import GUEST_NUMBERS
 from recsys_assets.ingest.columns.kinds import ORDERS
@@ -18,12 +19,13 @@ from recsys_assets.ingest.dated.lines import has_product, read_lines
 from recsys_assets.ingest.dated.orders import complete_orders
 from recsys_assets.ingest.dated.sources import Sources
 from recsys_assets.ingest.files import names
-from recsys_assets.ingest.log import Rows, concatenate
 from recsys_assets.ingest.overlaps.export import Export
 from recsys_assets.ingest.overlaps.resolve import SUPERSEDED, Overlaps
+from recsys_assets.ingest.rows import Pieces, Rows, spans
 from recsys_assets.ingest.sheets.dates import NO_DAY, today
 from recsys_assets.ingest.sheets.ids import EXCLUDED
-from recsys_assets.ingest.sheets.sheet import Sheet
+from recsys_assets.ingest.sheets.sheet import Sheet, place_of
+from recsys_assets.ingest.summary import Summary
 from recsys_assets.ingest.systems.system import Status
 from recsys_assets.settings import Settings
 
@@ -31,41 +33,47 @@ Superseded = dict[str, list[str]]  # by sheet: those that hold all it has to say
 
 
 class LogReader:
-    def __init__(self, sources: Sources, settings: Settings) -> None:
-        self.sources, self.settings = sources, settings
+    def __init__(self, sources: Sources, settings: Settings, spill: Spill) -> None:
+        self.sources, self.settings, self.spill = sources, settings, spill
         self.moments = settle_dates(sources.logs + sources.orders, settings.date_order)
         self.statuses = StatusReader(sources.logs + sources.orders, settings)
-        numbers = (
-            pc.index(sources.texts["user"], each).as_py() for each in (EXCLUDED, *GUEST_NUMBERS)
-        )
+        numbers = (place_of(each, sources.texts["user"]) for each in (EXCLUDED, *GUEST_NUMBERS))
         self.nobodies = [number for number in numbers if number >= 0]
-        oldest_first = sorted(sources.orders, key=lambda sheet: self._days(sheet).max(initial=0))
-        tables = {sheet: self._lines(sheet) for sheet in oldest_first}
+        oldest_first = sorted(sources.orders, key=lambda sheet: self.days(sheet).max(initial=0))
+        tables = {sheet: self._lines(sheet, range(sheet.rows)) for sheet in oldest_first}
         self.books = OrderBooks(tables, len(sources.texts["order"]))
+        by_name = {sheet.name: sheet for sheet in sources.logs}
+        self.tables = [[by_name[name] for name in table] for table in names.whole_tables(by_name)]
 
-    def read(self, facts: Facts) -> tuple[Rows, Superseded]:
-        by_name = {sheet.name: sheet for sheet in self.sources.logs}
-        exports = [
-            self._export([by_name[name] for name in table]) for table in names.whole_tables(by_name)
-        ]
+    def read(
+        self, stored: Container[Sheet], facts: Facts, summary: Summary
+    ) -> tuple[Pieces, Superseded]:
+        """The rows of all sheets but the `stored` ones."""
+        exports = list(map(self._export, self.tables))
         holders = self._order_holders(exports)
         facts.warn("files_usable", self.books.require_lines(holders > 0))
+        if self.sources.orders or (holders > 1).any() or _spans_meet(exports):
+            summary.needs_every_row()
+        if stored:
+            new = ([sheet for sheet in table if sheet not in stored] for table in self.tables)
+            exports = [self._export(sheets) for sheets in new if sheets]
         overlaps = Overlaps(exports, holders > 1, today(self.settings), self.settings.overlap)
         winners = overlaps.resolve()
         losers = set(exports) - set(winners)
-        left_out: dict[str, int] = defaultdict(int, facts.left_out)
-        for export in losers:
-            left_out[SUPERSEDED] += sum(sheet.rows for sheet in export.sheets)
-        columns = concatenate([_take_rows(export, left_out) for export in winners])
+        left_out = Counter(
+            {SUPERSEDED: sum(sheet.rows for export in losers for sheet in export.sheets)}
+        )
+        parts = [part for export in winners for part in _take_rows(export, left_out)]
+        log = Pieces(parts, self.spill, left_out)
         self.statuses.refuse_unknown({sheet.name for export in losers for sheet in export.sheets})
-        facts.left_out = dict(left_out)
         facts.latest_raw_day = max(int(export.days.max(initial=0)) for export in winners)
 
-        rows = Rows(columns, facts.left_out)
-        if len(winners) > 1:
-            complete_orders(rows, across_files=True)
-        rows.drop("no date", rows["day"] == NO_DAY)
-        return rows, {
+        if (holders > 1).any():
+            complete_orders(log, across_files=True)
+        log.drop("no date", lambda rows: rows["day"] == NO_DAY)
+        summary.require(not log.left_out["no date"])  # they may go on from a stored file's last row
+        summary.decide("columns", sorted(log.parts[0]))
+        return log, {
             sheet.name: []
             if export.is_needed
             else [each.name for later in export.replaced_by for each in later.sheets]
@@ -74,10 +82,10 @@ class LogReader:
         }
 
     def _export(self, sheets: list[Sheet]) -> Export:
-        days = np.unique(np.concatenate([self._days(sheet) for sheet in sheets]))
+        days = np.unique(np.concatenate([self.days(sheet) for sheet in sheets]))
         return Export(sheets, days, partial(self._rows, sheets), self.nobodies)
 
-    def _days(self, sheet: Sheet) -> Array:
+    def days(self, sheet: Sheet) -> Array:
         days = np.empty(0, np.int32)
         if sheet in self.moments:
             days = self.moments[sheet].day
@@ -85,20 +93,20 @@ class LogReader:
             days = np.append(days, book["day"][self.sources.places[sheet]["order"]])
         return days[days != NO_DAY]
 
-    def _lines(self, sheet: Sheet) -> Rows:
-        return read_lines(sheet, self.sources.places[sheet], self.moments.get(sheet), self.statuses)
+    def _lines(self, sheet: Sheet, span: range) -> Rows:
+        places, moments = self.sources.places[sheet], self.moments.get(sheet)
+        return read_lines(sheet.piece(span), places, moments, self.statuses)
 
-    def _rows(self, sheets: list[Sheet]) -> Rows:
-        parts, left_out = [], defaultdict[str, int](int)
-        for sheet in sheets:
-            self.books.join(sheet, part := self._lines(sheet))
-            parts.append(part.columns)
-            for reason, count in part.left_out.items():
-                left_out[reason] += count
-        rows = Rows(concatenate(parts), left_out)
-        complete_orders(rows)  # first, since a row without an item may hold its order's customer
-        rows.drop("no item", ~has_product(rows))
-        return rows
+    def _rows(self, sheets: list[Sheet]) -> Pieces:
+        def joined(piece: tuple[Sheet, range]) -> Rows:
+            self.books.join(piece[0], rows := self._lines(*piece))
+            return rows
+
+        pieces = [(sheet, span) for sheet in sheets for span in spans(sheet.rows)]
+        log = Pieces.read(joined, pieces, self.spill)
+        complete_orders(log)  # first, since a row without an item may hold its order's customer
+        log.drop("no item", lambda rows: ~has_product(rows))
+        return log
 
     def _order_holders(self, exports: Sequence[Export]) -> Array:
         """How many exports have each order id."""
@@ -112,15 +120,21 @@ class LogReader:
         return holders[:-1]
 
 
-def _take_rows(export: Export, left_out: dict[str, int]) -> Columns:
-    rows = export.rows
+def _spans_meet(exports: Sequence[Export]) -> bool:
+    ends = sorted((export.days[0], export.days[-1]) for export in exports if len(export.days))
+    return any(earlier[1] >= later[0] for earlier, later in pairwise(ends))
+
+
+def _take_rows(export: Export, left_out: Counter[str]) -> list[Columns]:
+    def settle(rows: Rows) -> None:
+        own = slice(rows.start, rows.start + len(rows))
+        if export.voided is not None:
+            status = rows.get("status", Status.SALE)
+            rows.columns["status"] = np.where(export.voided[own], np.int8(Status.VOID), status)
+        if export.replaced is not None:
+            rows.drop(SUPERSEDED, export.replaced[own])
+
+    (pieces := export.pieces).each(settle)
     export.forget_rows()
-    if export.voided is not None:
-        rows.columns["status"] = np.where(
-            export.voided, np.int8(Status.VOID), rows.get("status", Status.SALE)
-        )
-    if export.replaced is not None:
-        rows.drop(SUPERSEDED, export.replaced)
-    for reason, count in rows.left_out.items():
-        left_out[reason] += count
-    return rows.columns
+    left_out += pieces.left_out
+    return pieces.parts

@@ -3,8 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +15,9 @@ import pyarrow.csv as arrow_csv
 
 from recsys_assets.errors import InputError
 from recsys_assets.ingest.files import limits
-from recsys_assets.ingest.files.grid import HEAD_ROWS, FindHeader, Grid
+from recsys_assets.ingest.files.grid import HEAD_ROWS, Batches, FindHeader, Grid, Piece
 from recsys_assets.ingest.files.raw_file import RawFile
-from recsys_assets.ingest.files.text import UTF_8, detect_encoding
+from recsys_assets.ingest.files.text import UTF_8, WINDOWS, detect_encoding
 
 DELIMITERS = ",;\t|"
 HEAD_BYTES = 1 << 17  # no more than the csv module's field limit
@@ -40,12 +42,16 @@ def text_grid(file: RawFile, encoding: str | None, find_header: FindHeader) -> G
     delimiter = max(found, key=lambda each: found[each][0])
     (rows, last_lines), at = heads[delimiter], found[delimiter][1]
 
-    def batches(wanted: Sequence[int]) -> Iterator[Sequence[pa.Array]]:
+    reader = _Reader(file, detected, delimiter, len(rows[at]), last_lines[at])
+
+    def batches(wanted: Sequence[int]) -> Batches:
         if at < len(rows) - 1:
-            yield from _batches(file, detected, delimiter, len(rows[at]), last_lines[at], wanted)
+            yield from reader.batches(wanted)
 
     sample = rows[at + 1 : -1 if len(start) == HEAD_BYTES else None]
-    return Grid(file.name, rows[at], sample, batches, at + 2, delimiter, detected)
+    return Grid(
+        file.name, rows[at], sample, batches, at + 2, delimiter, detected, pieces=reader.pieces
+    )
 
 
 def _head(text: str, delimiter: str) -> tuple[list[list[str]], list[int]]:
@@ -55,57 +61,94 @@ def _head(text: str, delimiter: str) -> tuple[list[list[str]], list[int]]:
     return [row for row, _ in ended], [line for _, line in ended]
 
 
-def _batches(
-    file: RawFile, encoding: str, delimiter: str, width: int, skip: int, wanted: Sequence[int]
-) -> Iterator[Sequence[pa.Array]]:
-    line, odd = skip + 1, list[arrow_csv.InvalidRow]()
+@dataclass(frozen=True)
+class _Reader:
+    file: RawFile
+    encoding: str
+    delimiter: str
+    width: int
+    skip: int  # lines, up to and including the header
 
-    def on_wrong_width(row: arrow_csv.InvalidRow) -> str:
-        text = row.text.strip(f" \t\r\n\x1a{delimiter}")
-        if text and not (row.actual_columns <= min(FOOT_CELLS, width) and re.search(TOTAL, text)):
-            odd.append(row)
-        return "error" if len(odd) > FOOT_LINES else "skip"
+    def pieces(self, wanted: Sequence[int]) -> list[Piece]:
+        if not self.file.is_large_and_plain or self.encoding not in (UTF_8, WINDOWS):
+            return []
+        size = self.file.path.stat().st_size
+        even = np.linspace(0, size, -(-size // limits.PIECE_BYTES), endpoint=False, dtype=int)
+        cuts = sorted({0, *(self._row_after(int(offset)) for offset in even[1:]), size})
+        return [partial(self.batches, wanted, range(*span)) for span in pairwise(cuts)]
 
-    names = [str(index) for index in range(width)]
-    options = (
-        arrow_csv.ReadOptions(
-            use_threads=False,  # or a broken row has no number
-            block_size=limits.ROW_BYTES,
-            skip_rows=skip,
-            column_names=names,
-            # Spelled so, it is not transcoded.
-            encoding="utf8" if encoding == UTF_8 else encoding,
-        ),
-        arrow_csv.ParseOptions(
-            delimiter=delimiter,
-            newlines_in_values=True,
-            ignore_empty_lines=False,  # keeps the line numbers in messages true
-            invalid_row_handler=on_wrong_width,
-        ),
-        arrow_csv.ConvertOptions(
-            include_columns=[names[index] for index in sorted({*wanted, width - 1})],
-            column_types=dict.fromkeys(names, pa.binary()),
-        ),
-    )
-    try:
-        with file.stream() as stream:
-            for blocks, batch in enumerate(arrow_csv.open_csv(stream, *options)):
-                limits.refuse_unpacked(file.path, file.name, blocks * limits.ROW_BYTES)
-                _refuse_swallowed_rows(file.name, batch[names[-1]], line, delimiter, width)
-                line += len(batch)
-                yield [batch[names[index]] for index in wanted]
-    except pa.ArrowInvalid as error:
+    def _row_after(self, offset: int) -> int:
+        """A guess, since a quoted cell may hold lines too. If it is wrong, a piece fails."""
+        with self.file.path.open("rb") as file:
+            file.seek(offset)
+            offset += len(file.readline(limits.ROW_BYTES))
+            for line in file.read(HEAD_BYTES).split(b"\n")[:-1]:
+                if line.count(self.delimiter.encode()) >= self.width - 1:
+                    return offset
+                offset += len(line) + 1
+        return 0
+
+    def batches(self, wanted: Sequence[int], span: range | None = None) -> Batches:
+        """With a `span` of bytes, the line numbers in its errors are wrong."""
+        file, line, odd = self.file, self.skip + 1, list[arrow_csv.InvalidRow]()
+        last, is_cut = pa.array([], pa.binary()), span and span.stop < file.path.stat().st_size
+        options = self._options(wanted, odd, 0 if span and span.start else self.skip)
+        try:
+            with file.stream() as whole:
+                stream = whole.get_stream(span.start, len(span)) if span else whole
+                for blocks, batch in enumerate(arrow_csv.open_csv(stream, *options)):
+                    limits.refuse_unpacked(file.path, file.name, blocks * limits.ROW_BYTES)
+                    last = batch[str(self.width - 1)] if len(batch) else last
+                    _refuse_swallowed_rows(file.name, last, line, self.delimiter, self.width)
+                    line += len(batch)
+                    yield [batch[str(index)] for index in wanted]
+        except pa.ArrowInvalid as error:
+            raise self._explained(error, odd) from error
+        if is_cut and (odd or any(cell.endswith(b"\n") for cell in last[-1:].to_pylist())):
+            raise InputError(f"{file.name} was cut inside a quoted cell.")
+        if odd and not _is_foot(odd, file, self.encoding, self.delimiter):
+            raise _wrong_width(file, odd[0].number, odd[0].actual_columns, self.width)
+
+    def _options(self, wanted: Sequence[int], odd: list[arrow_csv.InvalidRow], skip: int) -> tuple:
+        def on_wrong_width(row: arrow_csv.InvalidRow) -> str:
+            text = row.text.strip(f" \t\r\n\x1a{self.delimiter}")
+            is_short = row.actual_columns <= min(FOOT_CELLS, self.width)
+            if text and not (is_short and re.search(TOTAL, text) and text.count('"') % 2 == 0):
+                odd.append(row)
+            return "error" if len(odd) > FOOT_LINES else "skip"
+
+        names = [str(index) for index in range(self.width)]
+        return (
+            arrow_csv.ReadOptions(
+                use_threads=False,  # or a broken row has no number
+                block_size=limits.ROW_BYTES,
+                skip_rows=skip,
+                column_names=names,
+                # Spelled so, it is not transcoded.
+                encoding="utf8" if self.encoding == UTF_8 else self.encoding,
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=self.delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,  # keeps the line numbers in messages true
+                invalid_row_handler=on_wrong_width,
+            ),
+            arrow_csv.ConvertOptions(
+                include_columns=[names[index] for index in sorted({*wanted, self.width - 1})],
+                column_types=dict.fromkeys(names, pa.binary()),
+            ),
+        )
+
+    def _explained(self, error: pa.ArrowInvalid, odd: list[arrow_csv.InvalidRow]) -> Exception:
         if broken := re.search(r"Row #(\d+): Expected \d+ columns, got (\d+)", str(error)):
             number, fields = (odd[0].number, odd[0].actual_columns) if odd else broken.groups()
-            raise _wrong_width(file, number, fields, width) from error
+            return _wrong_width(self.file, number, fields, self.width)
         if "straddl" in str(error):
-            raise InputError(
-                f"{file.name} has a row longer than the limit of {limits.ROW_BYTES >> 20} MB. "
+            return InputError(
+                f"{self.file.name} has a row longer than the limit of {limits.ROW_BYTES >> 20} MB. "
                 "Look for a quotation mark that is never closed."
-            ) from error
-        raise ValueError("it is not delimited text") from error  # Arrow's words quote the row
-    if odd and not _is_foot(odd, file, encoding, delimiter):
-        raise _wrong_width(file, odd[0].number, odd[0].actual_columns, width)
+            )
+        return ValueError("it is not delimited text")  # Arrow's words quote the row
 
 
 def _is_foot(

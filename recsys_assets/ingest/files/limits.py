@@ -1,10 +1,12 @@
-"""Limits, set above real use, beyond which a file is refused at once."""
+"""The sizes in which files are read, and those, above real use, at which they are refused."""
 
 from pathlib import Path
 
 from recsys_assets.errors import InputError
 
 ROW_BYTES = 4 << 20  # also the block in which CSV is parsed
+PIECE_BYTES = 256 << 20  # of a file, for one task
+SMALL_BYTES = 16 << 20  # a file below this is not worth a task
 FIELD_BYTES = 10_000  # in the columns that are used
 PURCHASES_PER_USER = 2_000_000  # and so orders and items per user
 LARGEST_NUMBER = 1e12

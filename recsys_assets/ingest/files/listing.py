@@ -75,7 +75,7 @@ def _members(name: str, path: Path) -> Iterator[RawFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
-    except (OSError, zipfile.BadZipFile):
+    except OSError, zipfile.BadZipFile:
         yield RawFile(name, path, problem="it is cut off, or no zip file")
         return
     names = [member.filename for member in members]

@@ -46,6 +46,12 @@ class RawFile:
         pairs = (part.split("=", 1) for part in self.name.split("/")[:-1] if "=" in part)
         return {key: "" if value == HIVE_NULL else unquote(value) for key, value in pairs}
 
+    @property
+    def is_large_and_plain(self) -> bool:
+        """Whether it is worth reading in pieces, and can be."""
+        is_plain = not (self.member or self.compression or self.fetch)
+        return is_plain and self.path.stat().st_size > limits.SMALL_BYTES
+
     def state(self) -> list[int]:
         """It changes with every write: unlike mtime, ctime cannot be set back."""
         status = self.path.stat()

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 
 from recsys_assets.compute.arrow import replace_matches
+from recsys_assets.compute.texts import LONG_TEXT
 
 UTF_8, WINDOWS, WIDE = "utf_8", "cp1252", ("utf_16", "utf_16_le", "utf_16_be")
 MOST_CHAOS = 0.3  # charset-normalizer's measure of how garbled a text looks
@@ -19,13 +20,11 @@ AMOUNT = rb"[\d\s.'()+\xa0-]*[\x80-\xff][\d\s.'()+\xa0-]*"  # one symbol, perhap
 UUID_BYTES = 16
 
 
-def as_text(values: pa.Array, encoding: str | None) -> pa.Array:
-    """Cells as a person would type them: 17850 for 17850.0, and nothing for a missing one."""
+def as_text(values: pa.Array) -> pa.Array:
+    """Typed cells as a person writes them: 17850 for 17850.0, and nothing for a missing one."""
     if values.type == pa.binary(UUID_BYTES):
         ids = [str(uuid.UUID(bytes=each)) if each else "" for each in values.to_pylist()]
         return pa.array(ids, pa.string())
-    if pa.types.is_binary(values.type):
-        return _decode(values.fill_null(b""), encoding)
     if pa.types.is_decimal(values.type):
         plain = [each if each is None else f"{each:f}" for each in values.to_pylist()]
         values = replace_matches(pa.array(plain, pa.string()), r"\.0*$|(\.\d*[1-9])0+$", r"\1")
@@ -61,10 +60,10 @@ def detect_encoding(sample: bytes, chosen: str | None) -> str:
     return matches[0].encoding
 
 
-def _decode(values: pa.Array, chosen: str | None) -> pa.Array:
+def decode(values: pa.LargeBinaryArray, chosen: str | None) -> pa.Array:
     """The first accent may come gigabytes into a file, so the encoding is told from its values."""
-    accented = values.filter(pc.invert(pc.string_is_ascii(values.view(pa.string())))).to_pylist()
+    accented = values.filter(pc.invert(pc.string_is_ascii(values.view(LONG_TEXT)))).to_pylist()
     if not accented:
-        return values.view(pa.string())
+        return values.view(LONG_TEXT)
     encoding = detect_encoding(b"\n".join(accented), chosen)
-    return pa.array([value.decode(encoding) for value in values.to_pylist()], pa.string())
+    return pa.array([value.decode(encoding) for value in values.to_pylist()], LONG_TEXT)

@@ -10,7 +10,7 @@ import numpy as np
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.compute.sampling import hash_rows
-from recsys_assets.ingest.log import Rows
+from recsys_assets.ingest.rows import Pieces, Rows
 from recsys_assets.ingest.sheets.sheet import Sheet
 from recsys_assets.ingest.systems.system import Status
 
@@ -22,26 +22,32 @@ ZONE_STEP, FARTHEST_ZONE = 15, 14 * 60  # minutes
 class Export:
     sheets: list[Sheet]
     days: Array  # those that it has, in order
-    read: Callable[[], Rows]
+    read: Callable[[], Pieces]
     nobodies: list[int]  # the users who may stand for several people
     voided: Array | None = None  # marks the rows that an earlier export has as void
     is_needed: bool = (
         False  # it voids another's rows, so it counts even if all its own are replaced
     )
     replaced: Array | None = None  # marks the rows that later exports have too
-    replaced_by: list["Export"] = field(default_factory=list)
+    replaced_by: list[Export] = field(default_factory=list)
 
     @property
     def name(self) -> str:
         return self.sheets[0].name
 
     @cached_property
-    def rows(self) -> Rows:
+    def pieces(self) -> Pieces:
         return self.read()
+
+    @cached_property
+    def rows(self) -> Rows:
+        """Asked for only where another export may hold some of them."""
+        return self.pieces.whole()
 
     def forget_rows(self) -> None:
         """They are quick to read again, and ninety nightly dumps would not fit in memory."""
-        self.__dict__.pop("rows", None)
+        for name in ("pieces", "rows"):
+            self.__dict__.pop(name, None)
 
     @property
     def is_timed(self) -> bool:

@@ -5,8 +5,8 @@ import numpy as np
 from recsys_assets.compute import segments
 from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.sampling import hash_rows
-from recsys_assets.ingest.log import Rows
 from recsys_assets.ingest.overlaps.export import products
+from recsys_assets.ingest.rows import Rows
 
 
 def link_keys(rows: Rows, by_order: Array, by_day: Array) -> Array:

@@ -7,10 +7,10 @@ import numpy as np
 from recsys_assets.compute.kernel import Array
 from recsys_assets.errors import InputError
 from recsys_assets.ingest.files import names
-from recsys_assets.ingest.log import Rows, occurs
 from recsys_assets.ingest.overlaps import by_day, by_order
 from recsys_assets.ingest.overlaps.export import Export, Match, UndecidedError
 from recsys_assets.ingest.overlaps.links import Links, link_keys
+from recsys_assets.ingest.rows import Rows, occurs
 from recsys_assets.ingest.sheets.dates import NO_DAY
 from recsys_assets.ingest.sheets.sheet import plain
 from recsys_assets.ingest.systems.system import Status

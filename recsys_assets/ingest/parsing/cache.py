@@ -1,8 +1,4 @@
-"""Keeps each parsed file, so that only new and changed files are parsed.
-
-A file's sheets share one file in Arrow's own format, which is mapped into memory with nothing to
-decode.
-"""
+"""Keeps each parsed file, so that only new and changed files are parsed."""
 
 import json
 import shutil
@@ -11,29 +7,31 @@ from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 
-import pyarrow as pa
-
 from recsys_assets.compute.code import code_version
+from recsys_assets.compute.spill import Spill
 from recsys_assets.compute.threads import thread_map
+from recsys_assets.compute.workers import Workers
+from recsys_assets.ingest.files.grid import Workspace
 from recsys_assets.ingest.files.raw_file import RawFile
-from recsys_assets.ingest.files.raw_files import RawFiles
+from recsys_assets.ingest.files.raw_files import RawFiles, megabytes
 from recsys_assets.ingest.parsing.exclusions import Exclusions
 from recsys_assets.ingest.parsing.listings import EXCLUDED_USERS, read_listings
 from recsys_assets.ingest.parsing.parse import PARSE_SETTINGS
 from recsys_assets.ingest.sheets.sheet import Sheet
 from recsys_assets.settings import Settings
-from recsys_assets.storage.folder import digest_of, file_digest
+from recsys_assets.storage import bundle
+from recsys_assets.storage.folder import digest_of
 
-Parse = Callable[[RawFile, Settings], list[Sheet]]
+Parse = Callable[[RawFile, Settings, Workspace], list[Sheet]]
+HUGE_MEGABYTES = 1000
 ARRAYS = ("values", "codes", "readings")
-PLAIN_FIELDS = [field.name for field in fields(Sheet) if field.name not in ARRAYS]
+PLAIN_FIELDS = [field.name for field in fields(Sheet) if field.name not in (*ARRAYS, "version")]
 
 
 class SheetCache:
-    def __init__(self, raw: RawFiles, settings: Settings, parse: Parse) -> None:
-        self.parse = parse
+    def __init__(self, raw: RawFiles, settings: Settings, parse: Parse, workers: Workers) -> None:
+        self.parse, self.workspace = parse, Workspace(workers, Spill(raw.folder.scratch_file))
         self.raw, self.settings, self.folder = raw, settings, raw.folder
-        # An entry's name is its key, a dot, and the digest by which damage shows.
         self.entries = {path.name.split(".")[0]: path for path in self.folder.cache.glob("*.arrow")}
         self.used: set[str] = set()
 
@@ -62,7 +60,9 @@ class SheetCache:
         """Each file's sheets, without the excluded users."""
         self.used.update(map(self.key, files))
         exclusions = self.exclusions
-        thread_map(self._fill, files)
+        # A huge file's distinct ids take gigabytes, so such files go one after the other.
+        huge = [file for file in files if megabytes([file]) > HUGE_MEGABYTES]
+        thread_map(self._fill, [huge, *([file] for file in files if file not in huge)])
         loaded = [self._read(file) for file in files]
         exclusions.learn(sheet for sheets in loaded for sheet in sheets)
         for at, file in enumerate(files):
@@ -71,64 +71,49 @@ class SheetCache:
                 loaded[at] = self._read(file)
             if [sheet for sheet in loaded[at] if exclusions.erase_linked(sheet)]:
                 self._write(file, loaded[at])
+                loaded[at] = self._read(file)
         return loaded
 
     def release(self, file: RawFile) -> None:
         self.used.discard(self.key(file))
 
-    def prune(self) -> None:
-        kept = {self.entries[key] for key in self.used}
+    def prune(self, *others: Path) -> None:
+        kept = {*(self.entries[key] for key in self.used), *others}
         for path in self.folder.cache.iterdir():
             if path.is_dir():  # as earlier releases kept a file
                 shutil.rmtree(path)
             elif path.suffix == ".arrow" and path not in kept:
                 path.unlink()
 
-    def _fill(self, file: RawFile) -> None:
-        path = self.entries.get(self.key(file))
-        if not path or path.name.split(".")[1] != file_digest(path):
-            self._parse(file)
+    def _fill(self, files: Sequence[RawFile]) -> None:
+        for file in files:
+            if not (path := self.entries.get(self.key(file))) or not bundle.is_whole(path):
+                self._parse(file)
 
     def _parse(self, file: RawFile) -> None:
-        sheets = self.parse(file, self.settings)
+        sheets = self.parse(file, self.settings, self.workspace)
         self.raw.require_unchanged(file)
         for sheet in sheets:
             self.exclusions.erase_listed(sheet)
         self._write(file, sheets)
 
     def _write(self, file: RawFile, sheets: Sequence[Sheet]) -> None:
-        # One row, with a list in each cell, since the arrays differ in length.
-        cells = {
-            json.dumps([number, part, name]): pa.LargeListArray.from_arrays([0, len(array)], array)
+        arrays = {
+            json.dumps([number, part, name]): array
             for number, sheet in enumerate(sheets)
             for part in ARRAYS
             for name, array in getattr(sheet, part).items()
         }
         described = [{name: getattr(sheet, name) for name in PLAIN_FIELDS} for sheet in sheets]
-        batch = pa.record_batch({"sheets": [json.dumps(described)], **cells})
-        draft, key = self.folder.scratch_file(), self.key(file)
-        with pa.ipc.new_file(str(draft), batch.schema) as writer:
-            writer.write(batch)
-        earlier, path = (
-            self.entries.get(key),
-            self.folder.cache / f"{key}.{file_digest(draft)}.arrow",
-        )
-        if earlier:
+        if earlier := self.entries.get(key := self.key(file)):
             earlier.unlink()
-        with self.folder.replacing(path) as target:
-            draft.replace(target)
-        self.entries[key] = path
+        self.entries[key] = bundle.write(self.folder, key, described, arrays)
 
     def _read(self, file: RawFile) -> list[Sheet]:
-        return _read_sheets(self.entries[self.key(file)])
-
-
-def _read_sheets(path: Path) -> list[Sheet]:
-    with pa.memory_map(str(path)) as mapped:
-        batch = pa.ipc.open_file(mapped).get_batch(0)
-    sheets = [Sheet(**described) for described in json.loads(batch[0][0].as_py())]
-    for label, cell in list(zip(batch.column_names, batch.columns, strict=True))[1:]:
-        number, part, name = json.loads(label)
-        array = cell.values if part == "values" else cell.values.to_numpy(zero_copy_only=False)
-        getattr(sheets[number], part)[name] = array
-    return sheets
+        described, arrays = bundle.read(path := self.entries[self.key(file)])
+        sheets = [Sheet(**each, version=path.name) for each in described]
+        for label, array in arrays.items():
+            number, part, name = json.loads(label)
+            own = array if part == "values" else array.to_numpy(zero_copy_only=False)
+            getattr(sheets[number], part)[name] = own
+        return sheets

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from recsys_assets.compute.arrow import replace_matches, to_mask
 from recsys_assets.compute.kernel import Array
 from recsys_assets.compute.sampling import hash_text
+from recsys_assets.compute.texts import LONG_TEXT
 from recsys_assets.ingest.columns.vocabulary import is_contact
 from recsys_assets.ingest.parsing.listings import Listing
 from recsys_assets.ingest.sheets.ids import EXCLUDED
@@ -42,7 +43,7 @@ class Exclusions:
     def __init__(self, listings: Sequence[Listing]) -> None:
         self.listings = listings
         cells = [loosely(column) for listing in listings for column in listing.columns]
-        entries = pa.chunked_array(cells, pa.string()).unique()
+        entries = pa.chunked_array([each.cast(LONG_TEXT) for each in cells], LONG_TEXT).unique()
         self.entries = entries.filter(pc.not_equal(entries, ""))
         self.seen = NO_HASHES
 

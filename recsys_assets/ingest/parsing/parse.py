@@ -22,11 +22,11 @@ from recsys_assets.ingest.columns.heading import Found, Heading, Names, find_hea
 from recsys_assets.ingest.columns.kinds import Kind
 from recsys_assets.ingest.files import limits, names
 from recsys_assets.ingest.files.formats import open_grids, why_unreadable
-from recsys_assets.ingest.files.grid import Grid
+from recsys_assets.ingest.files.grid import Grid, Workspace
 from recsys_assets.ingest.files.raw_file import RawFile
 from recsys_assets.ingest.files.raw_files import EXCLUDED_USERS, UNAVAILABLE, use_chosen
 from recsys_assets.ingest.sheets import ids, numbers
-from recsys_assets.ingest.sheets.coding import encode
+from recsys_assets.ingest.sheets.coding import Coding, encode
 from recsys_assets.ingest.sheets.dates import read_dates
 from recsys_assets.ingest.sheets.sheet import Sheet, role_of
 from recsys_assets.privacy import quoted
@@ -49,13 +49,17 @@ def require_readable(file: RawFile) -> None:
 
 
 @contextmanager
-def headings(file: RawFile, settings: Settings) -> Iterator[list[Heading]]:
+def headings(
+    file: RawFile, settings: Settings, workspace: Workspace | None = None
+) -> Iterator[list[Heading]]:
     """The file's tables. What goes wrong while they are read gets the file's name."""
     require_readable(file)
     chosen = chosen_columns(settings)
     try:
         grids = open_grids(file, settings.encoding, partial(find_header, chosen=chosen))
-        yield [Heading(grid, chosen) for grid in grids]
+        yield [
+            Heading(replace(grid, workspace=workspace or grid.workspace), chosen) for grid in grids
+        ]
     except UnicodeError as error:
         tried = settings.encoding or "Windows-1252"
         raise InputError(
@@ -70,8 +74,8 @@ def chosen_columns(settings: Settings) -> Names:
     return {str(role): column for role, column in settings.columns.items()}
 
 
-def parse_file(file: RawFile, settings: Settings) -> list[Sheet]:
-    with headings(file, settings) as tables:
+def parse_file(file: RawFile, settings: Settings, workspace: Workspace) -> list[Sheet]:
+    with headings(file, settings, workspace) as tables:
         sheets = [_parse_table(table, file, settings) for table in tables]
         if len(sheets) > 1 and all(sheet.use == kinds.UNUSED.label for sheet in sheets):
             _pass_over(tables[0], names.titles(file.name), may_stop=True)
@@ -185,8 +189,12 @@ def _false_statuses(sheet: Sheet) -> Iterator[str]:
 
 
 def read_columns(grid: Grid, kind: Kind, slots: Mapping[str, int], settings: Settings) -> Sheet:
-    repeating = [slot != kind.key or f"{slot} 2" in slots for slot in slots]
-    coded = encode(grid.batches(list(slots.values())), repeating, settings.encoding)
+    def coding(slot: str) -> Coding:
+        if slot == kind.key and f"{slot} 2" not in slots:
+            return Coding.KEPT
+        return Coding.SORTED if role_of(slot) in ids.ID_ROLES else Coding.DISTINCT
+
+    coded = encode(grid, list(slots.values()), list(map(coding, slots)), settings.encoding)
     sheet = Sheet(
         name=grid.name,
         use=kind.label,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from recsys_assets.compute.arrow import joined
 from recsys_assets.compute.kernel import Array
 from recsys_assets.facts import to_day
 from recsys_assets.ingest.sheets.sheet import Sheet
@@ -69,8 +70,8 @@ def read_dates(sheet: Sheet, timezone: str | None) -> None:
     """Add the date column's readings to the sheet: one for each order of day and month that
     fits."""
     if "date" not in sheet:
-        parts = (sheet.text(role) for role in ("year", "month", "day"))
-        sheet.put("date", pc.utf8_trim(pc.binary_join_element_wise(*parts, "-"), "-"))
+        parts = [sheet.text(role) for role in ("year", "month", "day")]
+        sheet.put("date", pc.utf8_trim(joined(parts, "-"), "-"))
         sheet.columns["date"] = sheet.columns["day"]
     text = sheet.values["date"].to_pandas()
     absent = text.str.fullmatch(NO_DATE)

@@ -66,7 +66,7 @@ def _all_long_and_plain(ids: pa.Array) -> bool:
     """No rule touches a long run of letters and digits, and hashed ids come by the million."""
     long = pc.all(pc.greater(pc.binary_length(ids), len("anonymous"))).as_py()
     long = long and not pc.any(pc.starts_with(ids, "0000000")).as_py()
-    return bool(long) and ids.buffers()[2].to_pybytes().isalnum()
+    return bool(long) and pc.all(pc.ascii_is_alnum(ids)).as_py()
 
 
 def _all_whole(ids: pa.Array, header: str) -> bool:

@@ -15,7 +15,9 @@ import pyarrow.compute as pc
 
 from recsys_assets.compute.arrow import to_mask
 from recsys_assets.compute.kernel import Array
+from recsys_assets.compute.mapped import drop_pages
 from recsys_assets.compute.segments import look_up
+from recsys_assets.compute.texts import LONG_TEXT, in_order, is_ascending, search
 from recsys_assets.errors import InputError
 from recsys_assets.facts import FileFacts
 from recsys_assets.privacy import mask
@@ -50,6 +52,7 @@ class Sheet:
     # What to say if no other file supplies the columns that it lacks, or its customers.
     lack: str = ""
     doubt: str = ""
+    version: str = ""  # changes with its contents, once it is in the cache
     # These are by slot.
     columns: dict[str, str] = field(default_factory=dict)  # its name in the header
     values: dict[str, pa.Array] = field(default_factory=dict)  # a blank cell is ""
@@ -68,6 +71,10 @@ class Sheet:
     def per_row(self, slot: str, per_text: Array) -> Array:
         return look_up(per_text, self.codes[slot])
 
+    def piece(self, rows: range) -> Sheet:
+        codes = {slot: each[rows.start : rows.stop] for slot, each in self.codes.items()}
+        return replace(self, rows=len(rows), first_row=self.first_row + rows.start, codes=codes)
+
     def flags(self, slot: str, texts: Iterable[str]) -> Array:
         """Marks the distinct texts that are among these, in any letter case."""
         wanted = pa.array([text.lower() for text in texts], pa.string())
@@ -81,10 +88,10 @@ class Sheet:
 
     def put(self, slot: str, cells: pa.Array) -> None:
         """Add or replace a column, given its text in each row."""
-        coded = cells.fill_null("").dictionary_encode()
+        coded = cells.cast(LONG_TEXT).fill_null("").dictionary_encode()
         self.values[slot], self.codes[slot] = coded.dictionary, coded.indices.to_numpy()
 
-    def recast(self, slots: dict[str, str | None]) -> "Sheet":
+    def recast(self, slots: dict[str, str | None]) -> Sheet:
         """A copy in which these slots have other names. None removes one."""
         moved = {
             part: {
@@ -115,29 +122,48 @@ class Sheet:
 
 def unite(dictionaries: Sequence[pa.Array]) -> tuple[pa.Array, list[Array]]:
     """All texts once, sorted, and where each dictionary's entries went. Blank goes to -1."""
-    # The largest often holds nearly all users, and looking up in it is quicker than hashing anew.
+    # The largest often holds all users, and then it is not even copied.
     largest = max(dictionaries, key=len)
-    others = [None if each.equals(largest) else each for each in dictionaries]
-    asked = pa.chunked_array([each for each in others if each is not None], pa.string())
-    texts, rows = largest, np.empty(0, np.int32)
-    if len(asked):
-        rows = pc.index_in(asked, largest).fill_null(-1).to_numpy().copy()
-        if (missing := rows < 0).any():
-            new = asked.filter(missing).dictionary_encode().combine_chunks()
-            rows[missing] = len(largest) + new.indices.to_numpy()
-            texts = pa.concat_arrays([largest, new.dictionary])
-    texts, rank = _sorted_once(texts)
-    found = iter(np.split(rank[rows], np.cumsum([len(each) for each in asked.chunks])))
-    return texts, [rank[: len(largest)].copy() if each is None else next(found) for each in others]
+    known, own_places = _sorted_once(largest)
+    found, new, count = [], [], 0
+    for each in dictionaries:
+        if each.equals(largest):
+            found.append((own_places, np.zeros(len(each), bool)))
+        else:
+            asked, rank = _sorted_once(each)
+            places, is_known = search(known, asked)
+            new.append(asked.filter(~is_known))
+            places[~is_known] = np.arange(count, count := count + len(new[-1]))
+            found.append((np.append(places, np.int32(-1))[rank], np.append(~is_known, False)[rank]))
+        drop_pages()
+    added, rank = _sorted_once(pa.concat_arrays([known[:0], *new]))
+    if not len(added):
+        return known, [places for places, _ in found]
+    before = search(known, added)[0]
+    order = np.insert(np.arange(len(known)), before, len(known) + np.arange(len(added)))
+    number = np.full(len(order) + 1, -1, np.int32)
+    number[order] = np.arange(len(order))
+    united = []
+    for places, is_new in found:
+        among_both = places.copy()
+        among_both[is_new] = len(known) + rank[places[is_new]]
+        united.append(number[among_both])
+    return pa.concat_arrays([known, added]).take(order), united
+
+
+def place_of(text: str, united: pa.Array) -> int:
+    """-1 if it is not there."""
+    (place,), (is_known,) = search(united, pa.array([text], LONG_TEXT))
+    return int(place) if is_known else -1
 
 
 def _sorted_once(texts: pa.Array) -> tuple[pa.Array, Array]:
     """The distinct texts in order, without the blank, and each text's place among them."""
-    if len(texts) and texts[0].as_py() and to_mask(pc.less(texts[:-1], texts[1:])).all():
+    texts = texts.cast(LONG_TEXT)
+    if not len(texts) or (texts[0].as_py() and is_ascending(texts)):
         return texts, np.arange(len(texts), dtype=np.int32)
-    order = pc.sort_indices(texts).to_numpy()
-    ordered, rank = texts.take(order), np.empty(len(texts), np.int32)
-    is_new = to_mask(pc.not_equal(ordered, ""))
+    (ordered, order), rank = in_order(texts), np.empty(len(texts), np.int32)
+    is_new = pc.binary_length(ordered).to_numpy() > 0
     is_new[1:] &= to_mask(pc.not_equal(ordered[1:], ordered[:-1]))
     rank[order] = np.cumsum(is_new) - 1
     return ordered if is_new.all() else ordered.filter(is_new), rank

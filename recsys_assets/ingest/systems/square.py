@@ -2,7 +2,7 @@
 
 import pyarrow.compute as pc
 
-from recsys_assets.compute.arrow import replace_matches
+from recsys_assets.compute.arrow import joined, replace_matches
 from recsys_assets.ingest.sheets.sheet import Sheet
 from recsys_assets.ingest.systems.system import Layout, System
 
@@ -11,9 +11,7 @@ def _prepare(sheet: Sheet) -> None:
     """Few sellers give SKUs, so a variation is known by its item's name and its own."""
     name, variation = sheet.text("name"), sheet.text("variation")
     is_only_one = sheet.per_row("variation", sheet.flags("variation", ["", "Regular"]))
-    sheet.put(
-        "name", pc.if_else(is_only_one, name, pc.binary_join_element_wise(name, variation, " - "))
-    )
+    sheet.put("name", pc.if_else(is_only_one, name, joined([name, variation], " - ")))
     if "category" in sheet:
         sheet.values["category"] = replace_matches(sheet.values["category"], "^None$", "")
 

@@ -31,7 +31,7 @@ class Visits:
         rows["unpriced"] = segments.total(np.isnan(lines["price"]), starts)
         return cls(rows | {"lines": np.diff(starts), "spend": np.maximum(spend, 0)}, day)
 
-    def where(self, marked: Array, day: int) -> "Visits":
+    def where(self, marked: Array, day: int) -> Visits:
         """The marked rows, up to and including an earlier day."""
         return Visits(rows_of(self.rows, marked & (self.rows["day"] <= day)), day)
 

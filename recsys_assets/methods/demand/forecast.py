@@ -32,7 +32,7 @@ class Shop:
     promotions: Columns
     facts: Facts
 
-    def until(self, day: int) -> "Shop":
+    def until(self, day: int) -> Shop:
         """Promotions are planned ahead, so the later ones were known."""
         sales = rows_of(self.sales, self.sales["day"] <= day)
         facts = self.facts.model_copy(update={"last_day": day})

@@ -76,7 +76,7 @@ class History:
         )
         return np.fmax(segments.ratio(units, orders), 1)
 
-    def take_out(self, spans: "Spans") -> None:
+    def take_out(self, spans: Spans) -> None:
         """Time out of stock is unknown, not time without demand."""
         series, week, share, _ = spans.by_week(self, self.weeks)
         np.subtract.at(self.on_sale, (series, week), share)
@@ -89,7 +89,7 @@ class History:
         sums = np.bincount(self._cell, values, len(self) * (self.weeks + 1))
         return sums.reshape(len(self), -1)[:, 1:].astype(np.float32)
 
-    def _without_bulk_orders(self, promotions: "Spans") -> Array:
+    def _without_bulk_orders(self, promotions: Spans) -> Array:
         rows, usual = bulk_orders(self.sales, self.starts)
         series = np.searchsorted(self.starts, rows, "right") - 1
         is_bulk = ~promotions.cover(
@@ -130,7 +130,7 @@ class Spans:
     row: Array  # of the table that they come from
 
     @classmethod
-    def of(cls, rows: Columns, history: History) -> "Spans":
+    def of(cls, rows: Columns, history: History) -> Spans:
         series, row = history.series_of(rows)
         return cls(series, rows["start_day"][row], rows["end_day"][row], row)
 
@@ -141,7 +141,7 @@ class Spans:
         inside = (self.start[order[at]] <= day[asked]) & (day[asked] <= self.end[order[at]])
         return np.bincount(asked, inside, len(series)) > 0
 
-    def only(self, marked: Array) -> "Spans":
+    def only(self, marked: Array) -> Spans:
         return Spans(self.series[marked], self.start[marked], self.end[marked], self.row[marked])
 
     def by_week(self, history: History, weeks: int, once: bool = True) -> tuple[Array, ...]:

@@ -66,14 +66,14 @@ class Outlook:
         own, shared = (1 - self.correlation) * variance, np.sqrt(self.correlation * variance)
         return (self.mean * share).sum(1), (own * share).sum(1), (shared * share).sum(1)
 
-    def pooled(self) -> "Outlook":
+    def pooled(self) -> Outlook:
         """Each item's, over all stores."""
         first = segments.run_starts(self.item)[:-1]
         weekly = {name: np.add.reduceat(cells, first) for name, cells in self.weekly.items()}
         weekly["promoted_days"] = np.bitwise_or.reduceat(self.weekly["promoted_days"], first)
         return replace(self, item=self.item[first], store=np.full(len(first), -1), weekly=weekly)
 
-    def take(self, series: Array) -> "Outlook":
+    def take(self, series: Array) -> Outlook:
         """There is no demand where the series is -1."""
         weekly = {name: each[series] * (series >= 0)[:, None] for name, each in self.weekly.items()}
         return replace(self, item=self.item[series], store=self.store[series], weekly=weekly)

@@ -29,7 +29,7 @@ class Groups(NamedTuple):
     known: Array  # how much of each week is known, from 0 to 1
 
     @classmethod
-    def of(cls, group: Array, units: Array, on_sale: Array) -> "Groups":
+    def of(cls, group: Array, units: Array, on_sale: Array) -> Groups:
         """Each series weighs as much as it usually sells, so a stockout is not a season."""
         if len(group) == group[-1] + 1 and (np.diff(group) == 1).all():
             return cls(group, ratio(units, on_sale, 0), on_sale)

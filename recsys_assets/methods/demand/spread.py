@@ -36,8 +36,10 @@ class Spread:
         if later.any() and (near := np.mean(errors[first[later]] ** 2)) > 0:
             growth = (np.mean(errors[later] ** 2) / near - 1) / np.sqrt(ahead[later]).mean()
             together = np.mean(errors[later] * errors[first[later]]) / near
-            spread.growth = _toward(USUAL_GROWTH, np.clip(growth, 0, 1), later.sum())
-            spread.correlation = _toward(USUAL_CORRELATION, np.clip(together, 0, 0.9), later.sum())
+            spread.growth = _toward(USUAL_GROWTH, np.clip(growth, 0, 1), int(later.sum()))
+            spread.correlation = _toward(
+                USUAL_CORRELATION, np.clip(together, 0, 0.9), int(later.sum())
+            )
         return spread
 
     def variance(self, rows: Rows, expected: Array) -> Array:

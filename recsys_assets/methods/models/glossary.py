@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Mapping
 from itertools import product
 
-from recsys_assets.compute.kernel import F
-
 STATISTICS = {
     "min": "lowest",
     "max": "highest",
@@ -19,7 +17,7 @@ STATISTICS = {
 _WORDS: dict[str, str] = {}
 
 
-def described(words: Mapping[str, str]) -> Callable[[F], F]:
+def described[F](words: Mapping[str, str]) -> Callable[[F], F]:
     """Put this above a function that makes features, with words for each of their names.
 
     Braces list choices, as in `t{1,2}_is_none`, and `{0}` in the words is the first one made.

@@ -20,7 +20,7 @@ def decay_weight(age: Array, half_life: float) -> Array:
     return np.exp2(np.maximum(age.astype(np.float32) / np.float32(-half_life), -60))
 
 
-def by_pair(lines: Columns) -> "Pairs":
+def by_pair(lines: Columns) -> Pairs:
     """Within a pair, the lines stay in their order."""
     return Pairs(rows_of(lines, segments.order_by(lines["user"], lines["item"])))
 

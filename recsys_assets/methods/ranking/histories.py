@@ -24,12 +24,12 @@ class Histories:
     day: int
 
     @classmethod
-    def of(cls, users: Columns, purchases: Columns, day: int) -> "Histories":
+    def of(cls, users: Columns, purchases: Columns, day: int) -> Histories:
         """Takes these users' purchases from ones that are sorted by user and end on the day."""
         rows, user = segments.rows_with(purchases["user"], users["user"])
         return cls(users, rows_of(purchases, rows) | {"user": user}, day)
 
-    def until(self, day: int) -> "Histories":
+    def until(self, day: int) -> Histories:
         return Histories(self.users, rows_of(self.lines, self.lines["day"] <= day), day)
 
     def __len__(self) -> int:

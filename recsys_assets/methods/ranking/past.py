@@ -40,7 +40,7 @@ class Past:
         sample = Histories.of(chosen, lines, facts.last_day)
         return cls(sample, SalesHistory(daily_sales, facts.items), Catalogue.of(items), facts.users)
 
-    def until(self, day: int) -> "Past":
+    def until(self, day: int) -> Past:
         return replace(self, sample=self.sample.until(day))
 
 

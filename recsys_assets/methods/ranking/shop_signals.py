@@ -43,7 +43,7 @@ class ShopSignals:
         facts: Facts,
         *,
         decay: trending.Decay,
-    ) -> "ShopSignals":
+    ) -> ShopSignals:
         """From the stored tables."""
         by_item = {name: values for name, values in item_signals.items() if name != "item"}
         return cls(
@@ -51,7 +51,7 @@ class ShopSignals:
         )
 
     @classmethod
-    def as_of(cls, past: Past, decay: trending.Decay) -> "ShopSignals":
+    def as_of(cls, past: Past, decay: trending.Decay) -> ShopSignals:
         """What the stored tables would have held on the sample's day."""
         by_item, co_purchases, segment_sales = signal_tables(past, Device())
         selling = np.flatnonzero(by_item["item_sales_7"])

@@ -84,7 +84,7 @@ def item_features(
         )
         for features, cells in zip(layers, histograms, strict=True):
             features |= item.spreads(cells, len(items))
-    return pa.concat_tables(map(with_layer, reorder_layers, layers))
+    return pa.concat_tables(map(with_layer, reorder_layers, layers, strict=True))
 
 
 @step(t.ITEM_PAIRS)

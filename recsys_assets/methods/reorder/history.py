@@ -47,7 +47,7 @@ class History:
         lines, orders = (rows | {"user": rows["user"] - first} for rows in (lines, orders))
         return cls(users, orders, Pairs(lines))
 
-    def until(self, rows: Array, lengths: Array) -> "History":
+    def until(self, rows: Array, lengths: Array) -> History:
         """The first orders of some of the users."""
         length, renumbered = np.zeros((2, len(self.users)), np.int32)
         length[rows], renumbered[rows] = lengths, np.arange(len(rows))
@@ -58,7 +58,7 @@ class History:
 
         return History(self.users[rows], cut(self.orders), Pairs(cut(self.pairs.lines)))
 
-    def in_layer(self, layer: Layer) -> "History":
+    def in_layer(self, layer: Layer) -> History:
         lengths = history_lengths(self.orders, self.order_starts, layer)
         return self.until(np.arange(len(self.users)), lengths)
 

@@ -33,7 +33,7 @@ class HistoryShard(NamedTuple):
 
 
 def history_shards(users: LazyTable, lines: LazyTable, orders: LazyTable) -> list[HistoryShard]:
-    return list(map(HistoryShard, users.shards(), lines.shards(), orders.shards()))
+    return list(map(HistoryShard, users.shards(), lines.shards(), orders.shards(), strict=True))
 
 
 def with_layer(layer: Layer, columns: Columns) -> pa.Table:

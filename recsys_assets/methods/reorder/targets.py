@@ -30,7 +30,7 @@ class Layers(list[Layer]):
     @classmethod
     def from_table(cls, rows: pa.Table) -> Self:
         columns = rows.select(["layer", "day", "orders_back"]).to_pydict()
-        return cls(map(Layer, *columns.values()))
+        return cls(map(Layer, *columns.values(), strict=True))
 
 
 def history_lengths(known: Columns, starts: Array, layer: Layer) -> Array:

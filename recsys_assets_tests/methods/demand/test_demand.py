@@ -67,7 +67,7 @@ def test_days_on_which_the_whole_shop_sold_nothing_are_unknown(missing):
 
 def test_a_shop_closed_at_weekends_sells_nothing_then():
     log = steady(days=68, a=10)  # it ends on a Friday
-    log = log[log["date"].dt.dayofweek < 5]
+    log = log[log["date"].dt.day_of_week < 5]
     expected = [forecast(log, horizon_days=days).loc["a", "expected_units"] for days in (2, 3, 7)]
     assert expected == pytest.approx([0, 10, 50], abs=0.01)
 

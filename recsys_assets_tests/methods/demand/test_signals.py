@@ -79,7 +79,8 @@ def test_last_years_season_or_else_the_categorys(years):
         for item, rate in rates.items()
     )
     found = expected(log.query("quantity > 0"), horizon_days=21) / 21
-    assert found.filter(regex=r"gift\d").mean() == pytest.approx(10, rel=0.3)
+    # They sell 1 a day now. A season that was seen only once is trusted in part.
+    assert {1: 5, 2: 7}[years] < found.filter(regex=r"gift\d").mean() < 13
     assert found["plain, but only then"] == pytest.approx(10, rel=0.35)
     assert found["gift, new"] > 8
     assert found.filter(regex=r"plain\d").mean() == pytest.approx(3, rel=0.15)

@@ -1,0 +1,103 @@
+"""The files of a table that a refresh adds to without writing its earlier rows again.
+
+New ids shift the numbers of users and items, so these files hold keys, which stay. The rows of the
+last build from scratch lie in NN.kept.parquet, in order, and those added since in NN.parquet.
+Without a kept file, the keys are the numbers.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from recsys_assets.compute import segments
+from recsys_assets.compute.kernel import Array
+from recsys_assets.storage import parquet
+from recsys_assets.storage.lazy import select
+
+KEYS = {"user": "user_key", "item": "item_key"}
+HAS_KEPT = "adds to"  # in the footer
+Numbering = Callable[[str], pa.Table]  # for "user" or "item": each one's number and key
+
+
+def kept_path(path: Path) -> Path:
+    return path.with_suffix(".kept.parquet")
+
+
+def has_kept(path: Path) -> bool:
+    return HAS_KEPT in parquet.footer(path)
+
+
+def with_keys(rows: pa.Table) -> pa.Table:
+    return rows.rename_columns([KEYS.get(name, name) for name in rows.column_names])
+
+
+def as_stored(path: Path, columns: Sequence[str]) -> pa.Table:
+    paths = [kept_path(path), path] if has_kept(path) else [path]
+    return pa.concat_tables(parquet.read(each, columns) for each in paths)
+
+
+def lasting(rows: pa.Table) -> Array:
+    """Marks the rows that outlast a refresh, which moves every user's next order."""
+    if "is_target" in rows.column_names:
+        return ~rows["is_target"].to_numpy()
+    return np.ones(len(rows), bool)
+
+
+def numbered(rows: pa.Table, numbering: Numbering | None) -> pa.Table:
+    """With numbers in place of keys. Without a `numbering`, they are the same."""
+    for name, key in KEYS.items():
+        if key in rows.column_names:
+            numbers = _look_up(_numbers(numbering(name)), rows[key]) if numbering else rows[key]
+            rows = rows.set_column(
+                rows.column_names.index(key), name, [numbers] if numbering else numbers
+            )
+    return rows
+
+
+def read(
+    path: Path, columns: Sequence[str], where: parquet.Where, numbering: Numbering
+) -> pa.Table:
+    """With numbers, and in their order."""
+    stored = parquet.column_names(path)
+    spelled = {name: key for name, key in KEYS.items() if key in stored}  # none in format 1
+    if not has_kept(path):
+        values = {spelled.get(name, name): value for name, value in where.items()}
+        return numbered(
+            parquet.read(path, [spelled.get(name, name) for name in columns], values), None
+        )
+
+    wanted = list(dict.fromkeys([*columns, *where]))
+    needed = [
+        KEYS.get(name, name) for name in {*wanted, "user", *{"is_target"}.intersection(stored)}
+    ]
+    kept, added = (
+        numbered(parquet.read(each, needed), numbering) for each in (kept_path(path), path)
+    )
+    kept = kept.filter(lasting(kept)) if "is_target" in needed else kept
+    added = added.take(segments.order_by(added["user"].to_numpy()))
+    places = np.searchsorted(kept["user"].to_numpy(), added["user"].to_numpy(), "right")
+    return select(
+        pa.table({name: _inserted(kept[name], places, added[name]) for name in wanted}),
+        columns,
+        where,
+    )
+
+
+def _numbers(numbering: pa.Table) -> Array:
+    number, key = (column.to_numpy() for column in numbering.columns)
+    by_key = np.empty(key.max(initial=0) + 2, np.int32)
+    by_key[key], by_key[-1] = number, -1  # guests stay
+    return by_key
+
+
+def _look_up(numbers: Array, keys: pa.ChunkedArray) -> Array:
+    return segments.look_up(numbers, keys.to_numpy())
+
+
+def _inserted(kept: pa.ChunkedArray, places: Array, added: pa.ChunkedArray) -> Array | pa.Array:
+    if kept.type != pa.string():
+        return np.insert(kept.to_numpy(), places, added.to_numpy())
+    rows = np.insert(np.arange(len(kept)), places, len(kept) + np.arange(len(added)))
+    return pa.chunked_array(kept.chunks + added.chunks, kept.type).take(rows)
