@@ -105,6 +105,12 @@ def add_counts(codes: Array, so_far: Array) -> Array:
     return _counts(_read_only(codes, np.int32), so_far)
 
 
+def sums(codes: Array, values: Array, size: int) -> Array:
+    """The values added up by their codes. `bincount` would copy both to 64 bits."""
+    own = _read_only(values, np.bool_) if values.dtype == bool else floats(values)
+    return _sums(_read_only(codes, np.int32).view(np.uint32), own, size)
+
+
 def total(values: Array, starts: Array) -> Array:
     return _total(floats(values), starts)
 
@@ -165,6 +171,14 @@ def _counts(codes: Array, result: Array) -> Array:
     for code in codes:
         if 0 <= code < len(result):
             result[code] += 1
+    return result
+
+
+@kernel
+def _sums(codes: Array, values: Array, size: int) -> Array:
+    result = np.zeros(size)
+    for row in range(len(codes)):
+        result[codes[row]] += values[row]
     return result
 
 

@@ -13,6 +13,8 @@ from recsys_assets.compute.kernel import Array, kernel
 LONG_TEXT = pa.large_string()  # a column of pa.string() ends at 2 GB
 WORD = 8  # bytes
 ROWS_AT_ONCE = 1 << 16
+FIRST_BYTES = np.array([256**count - 1 for count in range(WORD)], np.uint64)  # masks of a word
+IS_ALPHANUMERIC = np.array([bytes([byte]).isalnum() for byte in range(256)])
 Buffers = tuple[Array, Array, Array]  # where each text starts, the bytes, and the word at each byte
 
 
@@ -48,6 +50,11 @@ class Dictionary:
         self.data = _grown(self.data, used, size)
         if (needed := 2 * (self.size + texts)) > len(self.slots):
             self.slots = _rehashed(self.slots, np.zeros(1 << needed.bit_length(), np.uint64))
+
+
+def are_alphanumeric(texts: pa.Array) -> bool:
+    starts, data, _ = _buffers(texts)
+    return _all_marked(data[starts[0] : starts[-1]], IS_ALPHANUMERIC)
 
 
 def is_ascending(texts: pa.Array) -> bool:
@@ -96,14 +103,23 @@ def _grown(array: Array, used: int, more: int) -> Array:
 
 
 @kernel
+def _all_marked(data: Array, marks: Array) -> bool:
+    result = True
+    for byte in data:
+        result &= marks[byte]
+    return result
+
+
+@kernel
 def _hashes(starts: Array, data: Array, words: Array) -> Array:
     result, odd = np.empty(len(starts) - 1, np.uint64), np.uint64(0x9E3779B97F4A7C15)
     for row in range(len(result)):
         start, end = starts[row], starts[row + 1]
         value, last = np.uint64(end - start) * odd, np.uint64(0)
         if end - start < WORD:
-            for at in range(start, end):
-                last = last << np.uint64(8) | np.uint64(data[np.uint64(at)])
+            word = min(start, len(words) - 1)  # the last bytes start no word of their own
+            shift = np.uint64(min(start - word, WORD - 1) * 8)
+            last = words[np.uint64(word)] >> shift & FIRST_BYTES[end - start]
         else:
             for at in range(start, end - WORD, WORD):
                 value = (value ^ words[np.uint64(at)]) * odd
@@ -121,6 +137,11 @@ def _encode(
     """Open addressing. Returns the dictionary's new size."""
     (starts, data, words), (own_starts, own_data, own_words) = asked, own
     half, mask, one = np.uint64(32), np.uint64(len(slots) - 1), np.uint64(1)
+
+    def short(words: Array, start: int) -> np.uint64:
+        word = min(start, len(words) - 1)
+        return words[np.uint64(word)] >> np.uint64(min(start - word, WORD - 1) * 8)
+
     for row in range(len(hashed)):
         start, length = starts[row], starts[row + 1] - starts[row]
         tag = hashed[row] >> half
@@ -131,8 +152,7 @@ def _encode(
                 begin = own_starts[other]
                 differs = np.uint64(own_starts[other + 1] - begin != length)
                 if not differs and length < WORD:
-                    for at in range(length):
-                        differs |= np.uint64(data[start + at] ^ own_data[begin + at])
+                    differs = (short(words, start) ^ short(own_words, begin)) & FIRST_BYTES[length]
                 elif not differs:
                     for word in range(0, length, WORD):
                         at = min(word, length - WORD)

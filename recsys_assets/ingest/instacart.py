@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recsys_assets.compute import segments
-from recsys_assets.compute.arrow import take_or_null, to_mask
+from recsys_assets.compute.arrow import take_or_null
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.errors import InputError
 from recsys_assets.facts import Facts
@@ -22,7 +22,7 @@ from recsys_assets.ingest.log import Log, require_purchases
 from recsys_assets.ingest.parsing.cache import SheetCache
 from recsys_assets.ingest.parsing.parse import headings, read_columns, require_readable
 from recsys_assets.ingest.profiles import user_table
-from recsys_assets.ingest.rows import Pieces, Rows, numbers_among
+from recsys_assets.ingest.rows import Pieces, Rows, numbers_among, occurs
 from recsys_assets.ingest.sheets.ids import EXCLUDED
 from recsys_assets.ingest.sheets.numbers import read_numbers
 from recsys_assets.ingest.sheets.sheet import Sheet, unite
@@ -70,12 +70,12 @@ def read_instacart(cache: SheetCache) -> Log:
     sheets, facts = _load(cache)
     baskets = [sheets["order_products_prior"], sheets["order_products_train"]]
     user_ids, orders = _read_orders(sheets["orders"])
-    order_ids = sheets["orders"].text("order").take(orders.pop("row"))
+    row = orders.pop("row")
     item_ids, places = unite([sheet.values["item"] for sheet in baskets])
     parts = [
         piece
         for sheet, place in zip(baskets, places, strict=True)
-        for piece in Pieces.of(_read_lines(sheet, place, order_ids, sheets["orders"])).parts
+        for piece in Pieces.of(_read_lines(sheet, place, sheets["orders"], row)).parts
     ]
     lines = Pieces(parts, cache.workspace.spill, Counter())
     facts.raw_rows = len(lines)
@@ -93,9 +93,8 @@ def read_instacart(cache: SheetCache) -> Log:
             rows.columns[name] = segments.look_up(orders[name], order)
 
     lines.each(look_up_orders)
-    target_ids = take_or_null(
-        order_ids, np.where(orders["is_target"], np.arange(len(order_ids)), -1)
-    )
+    code = np.where(orders["is_target"], sheets["orders"].codes["order"][row], -1)
+    target_ids = take_or_null(sheets["orders"].values["order"], code)
     catalogue = Catalogue([sheets["products"]], item_ids.filter(sold), np.ones(sold.sum(), bool))
     items = _item_table(catalogue, sheets)
     facts.warn("catalogue_matches", catalogue.warnings())
@@ -189,12 +188,15 @@ def _read_orders(sheet: Sheet) -> tuple[pa.Array, Columns]:
     }
 
 
-def _read_lines(sheet: Sheet, items: Array, order_ids: pa.Array, all_orders: Sheet) -> Columns:
+def _read_lines(sheet: Sheet, items: Array, orders: Sheet, rows: Array) -> Columns:
+    """`rows` are those of the orders that are kept, in their order."""
     item = sheet.per_row("item", items)
-    order = pc.index_in(sheet.values["order"], order_ids).fill_null(-1).to_numpy()
-    if (order < 0).any():  # an excluded user's, or nobody's
-        unknown = ~to_mask(pc.is_in(sheet.values["order"], all_orders.values["order"]))
-        sheet.refuse("order", unknown, f"is not in {all_orders.name}.", item >= 0)
+    ids, (listed, own) = unite([orders.values["order"], sheet.values["order"]])
+    unknown = ~np.append(occurs(listed, len(ids)), False)[own]
+    sheet.refuse("order", unknown, f"is not in {orders.name}.", item >= 0)
+    number = np.full(len(ids) + 1, -1, np.int32)  # -1 stays for an excluded user's
+    number[orders.per_row("order", listed)[rows]] = np.arange(len(rows))
+    order = number[own]
     position = _whole_numbers(sheet, "position", item >= 0)
     return {"item": item, "order": sheet.per_row("order", order), "position": position}
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from recsys_assets.compute import segments
-from recsys_assets.compute.kernel import Array
+from recsys_assets.compute.kernel import Array, kernel
 from recsys_assets.storage import parquet
 from recsys_assets.storage.lazy import select
 
@@ -47,13 +47,13 @@ def lasting(rows: pa.Table) -> Array:
 
 def numbered(rows: pa.Table, numbering: Numbering | None) -> pa.Table:
     """With numbers in place of keys. Without a `numbering`, they are the same."""
+    columns = dict(zip(rows.column_names, rows.columns, strict=True))
     for name, key in KEYS.items():
-        if key in rows.column_names:
-            numbers = _look_up(_numbers(numbering(name)), rows[key]) if numbering else rows[key]
-            rows = rows.set_column(
-                rows.column_names.index(key), name, [numbers] if numbering else numbers
-            )
-    return rows
+        if numbering and key in columns:
+            columns[key] = segments.look_up(_numbers(numbering(name)), rows[key].to_numpy())
+    names = {key: name for name, key in KEYS.items()}
+    schema = pa.schema(field.with_name(names.get(field.name, field.name)) for field in rows.schema)
+    return pa.table(list(columns.values()), schema=schema)
 
 
 def read(
@@ -63,26 +63,19 @@ def read(
     stored = parquet.column_names(path)
     spelled = {name: key for name, key in KEYS.items() if key in stored}  # none in format 1
     if not has_kept(path):
+        names = [spelled.get(name, name) for name in columns]
         values = {spelled.get(name, name): value for name, value in where.items()}
-        return numbered(
-            parquet.read(path, [spelled.get(name, name) for name in columns], values), None
-        )
+        return numbered(parquet.read(path, names, values), None)
 
     wanted = list(dict.fromkeys([*columns, *where]))
-    needed = [
-        KEYS.get(name, name) for name in {*wanted, "user", *{"is_target"}.intersection(stored)}
-    ]
-    kept, added = (
-        numbered(parquet.read(each, needed), numbering) for each in (kept_path(path), path)
-    )
-    kept = kept.filter(lasting(kept)) if "is_target" in needed else kept
+    names = [KEYS.get(name, name) for name in {*wanted, "user", *{"is_target"} & {*stored}}]
+    kept, added = (numbered(parquet.read(p, names), numbering) for p in (kept_path(path), path))
+    if "is_target" in names:
+        kept = kept.filter(lasting(kept))
     added = added.take(segments.order_by(added["user"].to_numpy()))
     places = np.searchsorted(kept["user"].to_numpy(), added["user"].to_numpy(), "right")
-    return select(
-        pa.table({name: _inserted(kept[name], places, added[name]) for name in wanted}),
-        columns,
-        where,
-    )
+    order = _interleaved(places, len(kept))
+    return select(pa.concat_tables([kept, added]).select(wanted).take(order), columns, where)
 
 
 def _numbers(numbering: pa.Table) -> Array:
@@ -92,12 +85,14 @@ def _numbers(numbering: pa.Table) -> Array:
     return by_key
 
 
-def _look_up(numbers: Array, keys: pa.ChunkedArray) -> Array:
-    return segments.look_up(numbers, keys.to_numpy())
-
-
-def _inserted(kept: pa.ChunkedArray, places: Array, added: pa.ChunkedArray) -> Array | pa.Array:
-    if kept.type != pa.string():
-        return np.insert(kept.to_numpy(), places, added.to_numpy())
-    rows = np.insert(np.arange(len(kept)), places, len(kept) + np.arange(len(added)))
-    return pa.chunked_array(kept.chunks + added.chunks, kept.type).take(rows)
+@kernel
+def _interleaved(places: Array, kept: int) -> Array:
+    """The order of the kept rows and the added ones after them, each of which has its place."""
+    order, added = np.empty(kept + len(places), np.int32), 0
+    for row in range(len(order)):
+        if added < len(places) and places[added] + added == row:
+            order[row] = kept + added
+            added += 1
+        else:
+            order[row] = row - added
+    return order

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.kernel import Columns
@@ -50,5 +50,7 @@ class LazyTable:
 
 def select(rows: pa.Table, columns: Sequence[str] | None, keys: Mapping[str, int]) -> pa.Table:
     for name, value in keys.items():
-        rows = rows.filter(pc.equal(rows[name], value))
+        found = np.flatnonzero(rows[name].to_numpy() == value)
+        is_span = len(found) and found[-1] - found[0] == len(found) - 1  # which needs no copy
+        rows = rows.slice(found[0], len(found)) if is_span else rows.take(found)
     return rows if columns is None else rows.select(list(columns))

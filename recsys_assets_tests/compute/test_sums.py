@@ -7,7 +7,7 @@ from recsys_assets.compute import sums
 from recsys_assets.compute.device import Device
 
 
-@pytest.mark.parametrize("sizes", [(0,), (0, 3), (900, 0, 40, 500)])
+@pytest.mark.parametrize("sizes", [(0,), (0, 3), (900, 0, 40, 500), (30,) * 40])
 def test_adding_up_in_pieces_equals_one_group_by(sizes, monkeypatch):
     monkeypatch.setattr(sums, "ROWS_PER_PIECE", 64)
     monkeypatch.setattr(sums, "SAMPLE_STEP", 8)

@@ -54,10 +54,7 @@ def refresh_snapshot(
 def _users(table: Tables, goals: set[str], shard: int) -> pa.Table:
     users = table("users").shard(shard).read("user", "user_id")
     user, ids = users["user"].to_numpy(), users["user_id"]
-    columns = {
-        "user_id": ids,
-        "key": np.fromiter(map(snapshot.key_of, ids.to_pylist()), np.int64, len(ids)),
-    }
+    columns = {"user_id": ids, "key": snapshot.keys_of(ids)}
     sources = (
         ("trending", "recommendations", "trending_lists", LIST_COLUMNS),
         ("recommend", "recommendations", "recommendations", LIST_COLUMNS),  # it takes their place

@@ -9,9 +9,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import xxhash
 
+from recsys_assets.compute.kernel import Array
 from recsys_assets.deliver.exports.erasure import Covers
 from recsys_assets.storage.folder import Folder
 
@@ -28,6 +30,12 @@ class Snapshot(NamedTuple):
 def key_of(user_id: str) -> int:
     """What a user is looked up by."""
     return xxhash.xxh3_64_intdigest(user_id.encode(errors="replace")) >> 1
+
+
+def keys_of(user_ids: pa.ChunkedArray) -> Array:
+    """`key_of` each, without a call in Python for each."""
+    hashes = map(xxhash.xxh3_64_intdigest, user_ids.cast(pa.binary()).to_numpy())
+    return (np.fromiter(hashes, np.uint64, len(user_ids)) >> 1).view(np.int64)
 
 
 def write(

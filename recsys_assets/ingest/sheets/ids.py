@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from recsys_assets.compute.arrow import replace_matches, to_mask
 from recsys_assets.compute.kernel import Array
+from recsys_assets.compute.texts import are_alphanumeric
 from recsys_assets.ingest.sheets.sheet import Sheet, role_of
 
 ID_ROLES = ("user", "item", "listing", "order", "store")
@@ -66,7 +67,7 @@ def _all_long_and_plain(ids: pa.Array) -> bool:
     """No rule touches a long run of letters and digits, and hashed ids come by the million."""
     long = pc.all(pc.greater(pc.binary_length(ids), len("anonymous"))).as_py()
     long = long and not pc.any(pc.starts_with(ids, "0000000")).as_py()
-    return bool(long) and pc.all(pc.ascii_is_alnum(ids)).as_py()
+    return bool(long) and are_alphanumeric(ids)
 
 
 def _all_whole(ids: pa.Array, header: str) -> bool:

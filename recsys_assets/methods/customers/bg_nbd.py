@@ -4,7 +4,7 @@ any order may leave for good."""
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # which loads `optimize` only when it is used
 from scipy.special import betaln, expit, gammaln
 
 from recsys_assets.compute.kernel import Array
@@ -33,7 +33,8 @@ class BgNbd(NamedTuple):
             return (0.5 * np.sum((logs - prior) ** 2) - likelihood) / max(len(repeats), 1)
 
         bounds = [(each - 8, each + 8) for each in prior]
-        return cls(*np.exp(minimize(loss, np.log(self), bounds=bounds, tol=1e-7).x).tolist())
+        best = scipy.optimize.minimize(loss, np.log(self), bounds=bounds, tol=1e-7)
+        return cls(*np.exp(best.x).tolist())
 
     def alive(self, visits: Visits) -> Array:
         """The chance that each has not left."""

@@ -1,6 +1,7 @@
 """Sales per item and day, which the ranker and the backtests start from."""
 
 from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -26,24 +27,18 @@ def daily_sales(purchases: LazyTable, *, device: Device, workers: Workers) -> pa
 
 
 def sales_by(table: Table, purchases: LazyTable, device: Device, workers: Workers) -> pa.Table:
-    parts = workers.map(
-        partial(_shard_sales, table.key, "orders" in table.columns), purchases.shards()
-    )
-    filled = [part for part in parts if len(part)]  # a log without customers is all in one shard
-    return filled[0] if len(filled) == 1 else add_up(parts, table.key, device)
+    count = partial(_shard_sales, table.key, "orders" in table.columns)
+    parts = filter(len, workers.stream(count, purchases.shards()))
+    first = list(islice(parts, 2))  # a log without customers is all in one shard
+    return first[0] if len(first) == 1 else add_up(chain(first, parts), table.key, device)
 
 
 def _shard_sales(key: tuple[str, ...], counts_orders: bool, shard: LazyTable) -> pa.Table:
     of_order = ("user", "order_number") * counts_orders
     purchases = shard.arrays(*key, *of_order, "units", "price")
     order = segments.order_by(*(purchases[name] for name in key))
-    lines = dict(
-        zip(
-            purchases,
-            thread_map(lambda each: segments.look_up(each, order), purchases.values()),
-            strict=True,
-        )
-    )
+    in_order = thread_map(partial(segments.look_up, codes=order), purchases.values())
+    lines = dict(zip(purchases, in_order, strict=True))
     starts = segments.run_starts(*(lines[name] for name in key))
     priced = lines["price"] > 0
     values = {

@@ -72,13 +72,15 @@ def item_features(
     catalogue = item.catalogue(items, name_patterns if "published" in groups else {})
     count = partial(pooled.item_sums, layers=reorder_layers, preset=PRESETS[preset], facts=facts)
     layers: list[Columns] = []
-    for sums in pooled.sums_by_layer(workers.map(count, shards), reorder_layers, ["item"], device):
+    for sums in pooled.sums_by_layer(
+        workers.stream(count, shards), reorder_layers, ["item"], device
+    ):
         dense = {name: np.bincount(sums["item"], each, len(items)) for name, each in sums.items()}
         layers.append(
             {"item": np.arange(len(items)), **item.ITEM.compute(groups, dense, catalogue)}
         )
     if "published" in groups:
-        parts = workers.map(partial(pooled.item_histograms, layers=reorder_layers), shards)
+        parts = workers.stream(partial(pooled.item_histograms, layers=reorder_layers), shards)
         histograms = pooled.sums_by_layer(
             parts, reorder_layers, ["distribution", "item", "value"], device
         )
@@ -117,7 +119,9 @@ def datetime_features(
     workers: Workers,
 ) -> pa.Table:
     """How busy each target's weekday and hour are."""
-    counts = workers.map(partial(pooled.time_slots, layers=reorder_layers), history_orders.shards())
+    counts = workers.stream(
+        partial(pooled.time_slots, layers=reorder_layers), history_orders.shards()
+    )
     parts, slots = [], pooled.sums_by_layer(counts, reorder_layers, ["dow", "hour"], device)
     for layer, sums in zip(reorder_layers, slots, strict=True):
         target = reorder_targets.where(layer=layer.number).arrays()

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Array
@@ -42,8 +43,9 @@ class StoredBatches:
 
 
 def why_too_few(features: NoneFeatures) -> str | None:
-    rows = features.labelled.arrays("layer", "user", "label")
-    label, users = rows["label"][rows["layer"] > 0], np.unique(rows["user"][rows["layer"] > 0])
+    shards = (shard.read("layer", "user", "label") for shard in features.labelled.shards())
+    past = pa.concat_tables(rows.filter(rows["layer"].to_numpy() > 0) for rows in shards)
+    label, users = past["label"].to_numpy(), past["user"].unique()
     if len(users) < LEAST_USERS:
         return f"only {len(users)} users have an earlier order to learn from"
     if min(label.sum(), len(label) - label.sum()) < LEAST_OF_EACH_LABEL:

@@ -1,6 +1,7 @@
 """The statistics that pool all users: counted shard by shard, added up by the frame library."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.compute.segments import rows_of
-from recsys_assets.compute.sums import add_up
+from recsys_assets.compute.sums import PARTS_AT_ONCE, add_up
 from recsys_assets.facts import Facts
 from recsys_assets.methods.reorder.features import date_time, item_counts
 from recsys_assets.methods.reorder.history import History
@@ -42,12 +43,15 @@ def with_layer(layer: Layer, columns: Columns) -> pa.Table:
 
 
 def sums_by_layer(
-    parts: Sequence[pa.Table], layers: Sequence[Layer], keys: Sequence[str], device: Device
-) -> Iterator[Columns]:
-    """For each layer in turn, the shards' counts summed by the keys."""
-    for layer in layers:
-        own = (LazyTable.of(part).where(layer=layer.number).read() for part in parts)
-        yield arrays(add_up([part.drop_columns("layer") for part in own], keys, device))
+    parts: Iterable[pa.Table], layers: Sequence[Layer], keys: Sequence[str], device: Device
+) -> list[Columns]:
+    """For each layer, the shards' counts summed by the keys."""
+    totals: dict[Layer, list[pa.Table]] = {layer: [] for layer in layers}
+    for some in batched(parts, PARTS_AT_ONCE - 1, strict=False):
+        for layer, total in totals.items():
+            own = (LazyTable.of(part).where(layer=layer.number).read() for part in some)
+            total[:] = [add_up([*total, *(p.drop_columns("layer") for p in own)], keys, device)]
+    return [arrays(total) for (total,) in totals.values()]
 
 
 def item_sums(

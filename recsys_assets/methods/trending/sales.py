@@ -1,6 +1,6 @@
 """The method's pooled half. Its frames use only what pandas and cudf share, in no row order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +23,7 @@ def count_by_week(shard: LazyTable, last_day: int, items: int, weeks: int) -> pa
     return pa.table({"cell": cell, "purchases": count.astype(np.int32)})[:inside]
 
 
-def add_up_weeks(parts: Sequence[pa.Table], items: int, device: Device) -> Columns:
+def add_up_weeks(parts: Iterable[pa.Table], items: int, device: Device) -> Columns:
     sums = arrays(add_up(parts, ["cell"], device))
     week, item = np.divmod(sums["cell"], items)
     return {"week": week, "item": item, "purchases": sums["purchases"]}

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from recsys_assets.compute.kernel import Array, Columns
-from recsys_assets.compute.segments import rows_of
+from recsys_assets.compute.segments import look_up, rows_of
 from recsys_assets.methods.purchases.pairs import by_pair
 from recsys_assets.settings import Settings
 from recsys_assets.steps.parameters import Only
@@ -39,14 +39,16 @@ def dense_quotients(quotients: Columns, items: int, weeks: int) -> Quotients:
 
 def purchase_values(item: Array, age: Array, quotients: Quotients, weights: Array) -> Array:
     inside = np.minimum(age, len(weights) - 1)
-    value = weights[inside] * quotients.by_week[quotients.row_of_item[item], inside // 7]
-    return np.where(age == inside, value, 0)
+    cell = look_up(quotients.row_of_item, item) * quotients.by_week.shape[1] + inside // 7
+    value = look_up(np.append(weights, 0), np.minimum(age, len(weights)))
+    value *= look_up(quotients.by_week.ravel(), cell)
+    return value
 
 
 def purchase_scores(
     purchases: Columns, last_day: int, quotients: Quotients, settings: Decay
 ) -> Columns:
-    selling = rows_of(purchases, (quotients.row_of_item > 0)[purchases["item"]])
+    selling = rows_of(purchases, look_up(quotients.row_of_item > 0, purchases["item"]))
     pairs = by_pair(selling)
     age = last_day - pairs.lines["day"]
     values = purchase_values(pairs.lines["item"], age, quotients, decay(settings))

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.device import Device, Frame, to_arrow
-from recsys_assets.compute.kernel import Columns, loading_meanwhile
+from recsys_assets.compute.kernel import Columns
 from recsys_assets.compute.workers import Workers
 from recsys_assets.facts import Facts
 from recsys_assets.methods.lists.checks import lists_full_distinct_real
@@ -28,9 +28,7 @@ def weekly_sales(
 ) -> Columns:
     """Purchases per week and item, guests included. Weeks count back from the last day."""
     count = partial(sales.count_by_week, last_day=facts.last_day, items=facts.items, weeks=weeks)
-    with loading_meanwhile():  # for the steps that follow
-        parts = workers.map(count, purchases.shards())
-    counts = sales.add_up_weeks(parts, facts.items, device)
+    counts = sales.add_up_weeks(workers.stream(count, purchases.shards()), facts.items, device)
     return counts | {"week_ending": (facts.last_day - 7 * counts["week"]).astype(np.int32)}
 
 

@@ -47,10 +47,8 @@ def repeats_and_weekdays(history: History, last_day: int | None) -> Columns:
 
 def sums_by_item(item: Array, columns: Columns, items: int) -> Columns:
     present = np.flatnonzero(segments.counts(item, items))
-    index = item.astype(np.intp)
-    sums = {name: np.bincount(index, values, items)[present] for name, values in columns.items()}
-    # bincount gives integers for an empty shard, whatever the weights.
-    return {"item": present.astype(np.int32), **{n: v.astype(float) for n, v in sums.items()}}
+    sums = {name: segments.sums(item, values, items)[present] for name, values in columns.items()}
+    return {"item": present.astype(np.int32), **sums}
 
 
 def histograms(history: History) -> Columns:
