@@ -90,7 +90,8 @@ def fit(
 
     members, total = [], sum(run.weight for run in recipe.runs)
     for run in recipe.runs:
-        for model in range(run.models):
+        models = 1 if rows >= recipe.rows_for_one else run.models
+        for model in range(models):
             salts = (seed, run.seed, model)
             draws = draw(hashes, *salts)
             held_out = (draws <= np.quantile(draws, recipe.held_out))[user_of_row]
@@ -99,7 +100,7 @@ def fit(
             booster, loss = data.fit(
                 parameters, run.rounds, held_out=held_out, patience=run.patience
             )
-            members.append(Member(booster, run.weight / total / run.models, loss))
+            members.append(Member(booster, run.weight / total / models, loss))
     return members
 
 

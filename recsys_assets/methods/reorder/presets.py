@@ -1,5 +1,6 @@
 """The reorder recipes, as data."""
 
+from math import inf
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -25,6 +26,7 @@ class Recipe:
     skips: str = "(?!)"  # a pattern for the starts of the names that are no inputs
     inputs: int | None = None  # keep this many, by their importance in a first fit on all
     quick_bins: bool = True  # half of XGBoost's bins, with edges from a sample
+    rows_for_one: float = inf  # from so many on, further models of a run would add nothing
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,13 @@ STANDARD = Preset(
         # These tell users apart more than they tell a user's items apart, and slow the training.
         skips="t[23]_|t1_is|dow_|hour_|order_dow|user_none|user_share|user_(size|reorders)_3|"
         "days_since_first_order|candidates_|(total_buy|buy_rate).*_max",
+        rows_for_one=1e6,
     ),
     none=Recipe(
         (Run(3, 0.04, 600, 30, 1),),
         {"max_depth": 4, "min_child_weight": 10, "colsample_bytree": 0.4, "subsample": 0.8},
         held_out=0.15,
+        rows_for_one=5e4,
     ),
 )
 FAST = replace(
@@ -76,7 +80,7 @@ FAST = replace(
 COMPETITION = Preset(
     groups=frozenset({"core", "published"}),
     layers=(3, 3),
-    history_lines=float("inf"),
+    history_lines=inf,
     shortest_history=3,
     cut_by_date=False,
     rate="total_buy_ratio",
