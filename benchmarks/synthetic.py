@@ -40,7 +40,7 @@ def fashion_days(rng, users, items, rows, days):
         second_unit = (rng.random(len(user)) < 0.12) & (user == np.roll(user, 1))
         item = np.where(second_unit, np.roll(item, 1), item)
         favourite[user] = item
-        yield np.datetime64("2018-09-20") + day, user, item
+        yield np.datetime64("2018-09-20") + np.timedelta64(day, "D"), user, item
 
 
 def hm(raw, scale=1.0, as_parquet=False):

@@ -3,6 +3,7 @@
 Each goal is a function here, such as `api.recommend(purchases, top_k=5)`. `purchases` is a dated
 log, read by the same rules as a file in raw/. The functions also take each optional file as a
 frame of its name, and any setting as a keyword. `unavailable` may be a plain list of ids.
+Frames may be of pandas, Polars or Arrow. Results are of pandas.
 """
 
 import warnings
@@ -24,7 +25,7 @@ from recsys_assets.ingest import assemble, guards
 from recsys_assets.ingest import steps as ingest
 from recsys_assets.ingest.availability import unavailable_items
 from recsys_assets.ingest.columns.heading import Heading
-from recsys_assets.ingest.files.formats import frame_grid
+from recsys_assets.ingest.files.formats import AnyFrame, frame_grid
 from recsys_assets.ingest.parsing.listings import UNAVAILABLE, read_listing
 from recsys_assets.ingest.reading import read_frames
 from recsys_assets.ingest.supply.building import supply_tables
@@ -62,15 +63,15 @@ def __getattr__(name: str) -> Callable[..., pd.DataFrame]:
         raise AttributeError(f"api has no '{name}'. It has: {', '.join(__all__)}.")
 
     def goal(
-        purchases: pd.DataFrame,
+        purchases: AnyFrame,
         *,
-        items: pd.DataFrame | None = None,
-        users: pd.DataFrame | None = None,
-        unavailable: pd.DataFrame | Iterable[str | int] = (),
-        stock: pd.DataFrame | None = None,
-        incoming: pd.DataFrame | None = None,
-        stockouts: pd.DataFrame | None = None,
-        promotions: pd.DataFrame | None = None,
+        items: AnyFrame | None = None,
+        users: AnyFrame | None = None,
+        unavailable: AnyFrame | Iterable[str | int] = (),
+        stock: AnyFrame | None = None,
+        incoming: AnyFrame | None = None,
+        stockouts: AnyFrame | None = None,
+        promotions: AnyFrame | None = None,
         **values: Any,
     ) -> pd.DataFrame:
         supply = {
@@ -95,11 +96,11 @@ def __dir__() -> list[str]:
 
 
 def _ingested(
-    purchases: pd.DataFrame,
-    items: pd.DataFrame | None,
-    users: pd.DataFrame | None,
-    unavailable: pd.DataFrame | Iterable[str | int],
-    supply: dict[str, pd.DataFrame | None],
+    purchases: AnyFrame,
+    items: AnyFrame | None,
+    users: AnyFrame | None,
+    unavailable: AnyFrame | Iterable[str | int],
+    supply: dict[str, AnyFrame | None],
     values: dict[str, Any],
 ) -> MemoryRun:
     settings = parse_settings(values)
@@ -111,7 +112,7 @@ def _ingested(
         warnings.warn(warning, stacklevel=3)
     run = MemoryRun(GRAPH, settings, choose_device(settings.device))
     run.put(ingest.ingest, assemble.tables(log))
-    if not isinstance(unavailable, pd.DataFrame):
+    if not hasattr(unavailable, "columns"):
         unavailable = pd.DataFrame({"item_id": list(map(str, unavailable))}, dtype="str")
     listings = list(
         read_listing(Heading(frame_grid(unavailable, "unavailable"), {}), UNAVAILABLE, settings)

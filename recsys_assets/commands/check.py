@@ -26,8 +26,8 @@ from recsys_assets.ingest.supply.reading import supply_files
 from recsys_assets.methods.named.categories import allowed_items
 from recsys_assets.settings import Settings, load_settings
 from recsys_assets.storage.folder import Folder
+from recsys_assets.storage.folder_store import stored_facts
 from recsys_assets.storage.lazy import LazyTable
-from recsys_assets.storage.store import stored_facts
 from recsys_assets.storage.table import Table
 from recsys_assets.storage.tables import SUPPLY_NOTES
 

@@ -273,13 +273,10 @@ def _median(values: Array, starts: Array) -> Array:
 def _find(starts: Array, keys: Array, segment: Array, wanted: Array) -> Array:
     result = np.empty(len(wanted), np.int32)
     for query in range(len(wanted)):
-        low = starts[segment[query]]
-        high = end = starts[segment[query] + 1]
-        while low < high:
-            middle = (low + high) >> 1
-            if keys[middle] < wanted[query]:
-                low = middle + 1
-            else:
-                high = middle
-        result[query] = low if low < end and keys[low] == wanted[query] else -1
+        low, key = np.uint64(starts[segment[query]]), wanted[query]
+        size = np.uint64(starts[segment[query] + 1]) - low
+        while size > 1:  # without a branch on the comparison, which would be a coin toss
+            half = size >> np.uint64(1)
+            low, size = low + half * np.uint64(keys[low + half] <= key), size - half
+        result[query] = np.int64(low) if size and keys[low] == key else -1
     return result

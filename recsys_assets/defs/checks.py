@@ -12,7 +12,7 @@ from recsys_assets.ingest.guards import refusal
 from recsys_assets.steps.build import facts_in
 from recsys_assets.steps.results import SCHEMA_CHECK
 from recsys_assets.steps.step import Step
-from recsys_assets.storage.store import FolderStore
+from recsys_assets.storage.folder_store import FolderStore
 from recsys_assets.storage.table import Table
 from recsys_assets.storage.tables import FACTS
 

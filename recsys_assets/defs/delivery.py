@@ -10,8 +10,9 @@ from recsys_assets.deliver.lookups.building import refresh_snapshot
 from recsys_assets.goals import DEFAULT_GOALS, GOALS, GRAPH
 from recsys_assets.steps.build import facts_in
 from recsys_assets.steps.stamps import is_current
+from recsys_assets.storage.folder_store import FolderStore
 from recsys_assets.storage.lazy import LazyTable
-from recsys_assets.storage.store import FolderStore, scan
+from recsys_assets.storage.store import scan
 
 
 def deliver(store: FolderStore) -> list[str]:

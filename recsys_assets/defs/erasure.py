@@ -15,7 +15,7 @@ from recsys_assets.goals import GOALS, GRAPH
 from recsys_assets.ingest.reading import find_excluded
 from recsys_assets.privacy import mask
 from recsys_assets.storage.folder import Folder
-from recsys_assets.storage.store import FolderStore, read_receipt, stored_facts
+from recsys_assets.storage.folder_store import FolderStore, read_receipt, stored_facts
 from recsys_assets.storage.tables import FACTS
 
 

@@ -24,7 +24,8 @@ from recsys_assets.ingest.files.raw_files import RawFiles
 from recsys_assets.settings import load_settings
 from recsys_assets.steps.stamps import is_current, open_store, raw_has_changed
 from recsys_assets.steps.step import Step
-from recsys_assets.storage.store import FolderStore, parts_of, scan
+from recsys_assets.storage.folder_store import FolderStore
+from recsys_assets.storage.store import parts_of, scan
 from recsys_assets.storage.tables import RULE_NOTES, SUPPLY_NOTES
 
 RUN_KINDS = ("weeks", "shards")

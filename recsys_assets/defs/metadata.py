@@ -18,17 +18,9 @@ from recsys_assets.steps.build import facts_in, why_empty
 from recsys_assets.steps.parameters import call
 from recsys_assets.steps.step import Step
 from recsys_assets.storage.columns import FLOAT, Column
+from recsys_assets.storage.folder_store import FolderStore, asset_path, read_receipt
 from recsys_assets.storage.lazy import LazyTable
-from recsys_assets.storage.store import (
-    FolderStore,
-    Part,
-    asset_path,
-    part_key,
-    parts_of,
-    places_of,
-    read_receipt,
-    scan,
-)
+from recsys_assets.storage.store import Part, part_key, parts_of, places_of, scan
 from recsys_assets.storage.table import Table
 from recsys_assets.storage.tables import ITEMS
 

@@ -10,7 +10,7 @@ from recsys_assets.defs.mount import Mount
 from recsys_assets.ingest.files.raw_file import RawFile
 from recsys_assets.ingest.files.raw_files import RawFiles, megabytes
 from recsys_assets.storage.folder import Folder
-from recsys_assets.storage.store import FolderStore
+from recsys_assets.storage.folder_store import FolderStore
 
 DATA_VERSION_TAG = "dagster/data_version"
 

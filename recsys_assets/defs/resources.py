@@ -17,7 +17,7 @@ from recsys_assets.goals import GRAPH
 from recsys_assets.settings import Settings, load_settings
 from recsys_assets.steps.stamps import open_store
 from recsys_assets.storage.folder import Folder
-from recsys_assets.storage.store import FolderStore
+from recsys_assets.storage.folder_store import FolderStore
 
 DeviceChoice = Literal["setting", "auto", "cpu", "cuda"]
 

@@ -23,7 +23,8 @@ from recsys_assets.steps.build import build
 from recsys_assets.steps.memory import call_on_frames
 from recsys_assets.steps.stamps import build_from_raw, require_ingested
 from recsys_assets.steps.step import Step
-from recsys_assets.storage.store import FolderStore, Part, part_key
+from recsys_assets.storage.folder_store import FolderStore
+from recsys_assets.storage.store import Part, part_key
 from recsys_assets.storage.table import Table
 
 progress = logging.getLogger("recsys_assets.progress")

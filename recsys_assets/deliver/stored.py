@@ -13,8 +13,9 @@ from recsys_assets.ingest.steps import ingest
 from recsys_assets.settings import UNSTAMPED, parse_settings
 from recsys_assets.storage.additions import KEYS
 from recsys_assets.storage.folder import Folder
+from recsys_assets.storage.folder_store import FolderStore, read_receipt
 from recsys_assets.storage.lazy import LazyTable
-from recsys_assets.storage.store import FolderStore, read_receipt, scan
+from recsys_assets.storage.store import scan
 from recsys_assets.storage.table import Table
 from recsys_assets.storage.tables import FACTS, ITEMS, USERS
 

@@ -27,8 +27,8 @@ from recsys_assets.steps.step import PerShard, step
 from recsys_assets.storage import additions, bundle
 from recsys_assets.storage import tables as t
 from recsys_assets.storage.folder import Folder, digest_of
+from recsys_assets.storage.folder_store import are_whole, asset_path, stored_facts
 from recsys_assets.storage.lazy import LazyTable
-from recsys_assets.storage.store import are_whole, asset_path, stored_facts
 
 FileSettings = Annotated[Settings, Only(*PARSE_SETTINGS)]
 LogSettings = Annotated[

@@ -14,7 +14,8 @@ from recsys_assets.compute.segments import starts_of
 from recsys_assets.compute.workers import Workers
 from recsys_assets.errors import CheckError
 from recsys_assets.steps.step import Added, PerShard, Step
-from recsys_assets.storage.store import FolderStore, Place, Store, places_of
+from recsys_assets.storage.folder_store import FolderStore
+from recsys_assets.storage.store import Place, Store, places_of
 from recsys_assets.storage.table import Table
 
 SCHEMA_CHECK = "schema_and_key"

@@ -11,7 +11,8 @@ from recsys_assets.steps.graph import Graph
 from recsys_assets.steps.results import save
 from recsys_assets.steps.step import Step
 from recsys_assets.storage.folder import Folder, digest_of
-from recsys_assets.storage.store import FolderStore, read_receipt, scan, stored_facts
+from recsys_assets.storage.folder_store import FolderStore, read_receipt, stored_facts
+from recsys_assets.storage.store import scan
 from recsys_assets.storage.tables import FACTS
 
 

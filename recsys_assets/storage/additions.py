@@ -38,11 +38,10 @@ def as_stored(path: Path, columns: Sequence[str]) -> pa.Table:
     return pa.concat_tables(parquet.read(each, columns) for each in paths)
 
 
-def lasting(rows: pa.Table) -> Array:
-    """Marks the rows that outlast a refresh, which moves every user's next order."""
-    if "is_target" in rows.column_names:
-        return ~rows["is_target"].to_numpy()
-    return np.ones(len(rows), bool)
+def lasting(path: Path) -> pa.Table:
+    """The file's rows that outlast a refresh, which moves every user's next order."""
+    rows = parquet.read(path)
+    return rows.filter(~rows["is_target"].to_numpy()) if "is_target" in rows.column_names else rows
 
 
 def numbered(rows: pa.Table, numbering: Numbering | None) -> pa.Table:
@@ -68,10 +67,8 @@ def read(
         return numbered(parquet.read(path, names, values), None)
 
     wanted = list(dict.fromkeys([*columns, *where]))
-    names = [KEYS.get(name, name) for name in {*wanted, "user", *{"is_target"} & {*stored}}]
+    names = [KEYS.get(name, name) for name in {*wanted, "user"}]
     kept, added = (numbered(parquet.read(p, names), numbering) for p in (kept_path(path), path))
-    if "is_target" in names:
-        kept = kept.filter(lasting(kept))
     added = added.take(segments.order_by(added["user"].to_numpy()))
     places = np.searchsorted(kept["user"].to_numpy(), added["user"].to_numpy(), "right")
     order = _interleaved(places, len(kept))

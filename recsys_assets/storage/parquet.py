@@ -40,6 +40,10 @@ def footer(path: Path) -> dict[str, str]:
         return {}
 
 
+def row_count(path: Path) -> int:
+    return pq.read_metadata(path).num_rows
+
+
 def column_names(path: Path) -> list[str]:
     return pq.read_schema(path).names
 

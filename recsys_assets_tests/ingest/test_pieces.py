@@ -19,7 +19,8 @@ from recsys_assets.ingest.sheets import coding
 from recsys_assets.ingest.steps import ingest
 from recsys_assets.settings import Settings
 from recsys_assets.steps.stamps import build_from_raw, open_store
-from recsys_assets.storage.store import FolderStore, scan, stored_facts
+from recsys_assets.storage.folder_store import FolderStore, stored_facts
+from recsys_assets.storage.store import scan
 from recsys_assets_tests.ingest.reading import read, refusal, table
 from recsys_assets_tests.shops import Shop, instacart_files
 
@@ -139,6 +140,7 @@ def test_a_refresh_gives_the_tables_of_a_build_from_scratch(seed, tmp_path, monk
     if seed % 4 == 0:
         in_small_pieces(monkeypatch)
     ingested(shop.put({"sales.csv": till.days(90)}))
+    added = 0
     for turn in range(7):
         files, name = sorted(shop.folder.raw.glob("sales 1*")), f"sales 1{turn}.csv"
         change = rng.choice(["day"] * 5 + ["correction", "removal", "erasure", "users", "kill"])
@@ -154,6 +156,8 @@ def test_a_refresh_gives_the_tables_of_a_build_from_scratch(seed, tmp_path, monk
         if change == "kill":
             fail_at_a_write(shop, rng.randrange(7))
         assert_alike(ingested(shop), ingested(copy_of_raw(shop, tmp_path / str(turn))))
+        added += has_kept_rows(shop)
+    assert added or till.mess or "email" in till.columns  # which always need every row
 
 
 def fail_at_a_write(shop, moment):
@@ -191,6 +195,7 @@ def test_later_days_leave_the_stored_rows_alone_and_every_export_as_from_scratch
     for name in ("purchases", "orders"):
         pd.testing.assert_frame_equal(shop.asset(name), scratch.asset(name))
     assert shop.invoke("explain", "user051").output == scratch.invoke("explain", "user051").output
+    assert len(pd.read_parquet(shop.folder.assets / "orders")) == len(scratch.asset("orders"))
     # As the manual joins them.
     purchases, users = (pd.read_parquet(shop.folder.assets / n) for n in ("purchases", "users"))
     assert (

@@ -9,7 +9,7 @@ import pyarrow.csv as arrow_csv
 from recsys_assets.compute.kernel import Array
 from recsys_assets.deliver.exports.files import csv_bytes, write_csv
 from recsys_assets.deliver.exports.manifest import correct_rows, stored_entries, write_manifest
-from recsys_assets.storage.store import FolderStore
+from recsys_assets.storage.folder_store import FolderStore
 
 Covers = Callable[[pa.Array], Array]  # marks the ids of excluded users
 USER_COLUMNS = ("user_id", "customer_id")

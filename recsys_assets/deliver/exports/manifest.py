@@ -11,7 +11,7 @@ from recsys_assets.deliver.exports.files import write_text
 from recsys_assets.facts import Facts
 from recsys_assets.storage import parquet
 from recsys_assets.storage.folder import Folder
-from recsys_assets.storage.store import FolderStore, asset_path, stored_rows
+from recsys_assets.storage.folder_store import FolderStore, asset_path, stored_rows
 from recsys_assets.storage.table import Table
 
 Entries = dict[str, dict[str, Any]]  # by file name

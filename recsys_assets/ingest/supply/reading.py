@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import pandas as pd
 import pyarrow as pa
 
 from recsys_assets.facts import Facts
@@ -11,7 +10,7 @@ from recsys_assets.ingest.columns.confirm import keyed
 from recsys_assets.ingest.columns.heading import Heading
 from recsys_assets.ingest.columns.vocabulary import TERMS
 from recsys_assets.ingest.files import names
-from recsys_assets.ingest.files.formats import frame_grid
+from recsys_assets.ingest.files.formats import AnyFrame, frame_grid
 from recsys_assets.ingest.files.raw_files import SUPPLY, RawFiles, use_chosen
 from recsys_assets.ingest.parsing.parse import chosen_columns, headings, parse_table
 from recsys_assets.ingest.sheets.sheet import Sheet
@@ -46,7 +45,7 @@ def supply_files(raw: RawFiles, items: pa.Table, facts: Facts, settings: Setting
 
 
 def supply_frames(
-    frames: Mapping[str, pd.DataFrame | None], items: pa.Table, settings: Settings
+    frames: Mapping[str, AnyFrame | None], items: pa.Table, settings: Settings
 ) -> Sheets:
     sheets: Sheets = {purpose: [] for purpose in (*SUPPLY, "items")}
     for purpose, frame in frames.items():

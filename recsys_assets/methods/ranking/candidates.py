@@ -92,29 +92,26 @@ class Sources:
         if source in self.shop.neighbours:
             factors, weights = users.toward(source), weights * self.shop.momentum
         else:
-            factors = getattr(self, f"_{source}")(users)
+            factors = self._factors(source, users)
         barred = users.bought if self.new_only or source in self.shop.neighbours else None
         return sparse.best_of_product(*factors, most, weights, barred)
 
-    # Each of these gives two matrices, whose product scores the items for each user.
-
-    def _variants(self, users: Interests) -> tuple[csr_array, csr_array]:
-        return users.families, self._by_family
-
-    def _of_category(self, users: Interests) -> tuple[csr_array, csr_array]:
-        return users.categories, self._by_category
-
-    def _new_arrivals(self, users: Interests) -> tuple[csr_array, csr_array]:
-        """These have too few sales to have neighbours, but they have a name and a category."""
-        return hstack([users.categories, users.words], format="csr"), self._by_new_trait
-
-    def _best_sellers(self, users: Interests) -> tuple[csr_array, csr_array]:
-        return csr_array(np.ones((len(users.histories), 1))), self._by_sales
-
-    def _of_segment(self, users: Interests) -> tuple[csr_array, csr_array]:
-        segment, by_segment = users.histories.users["segment"], self._by_segment
-        shape = (len(segment), by_segment.shape[0])
-        return sparse.matrix(np.arange(len(segment)), segment, 1, shape), by_segment
+    def _factors(self, source: str, users: Interests) -> tuple[csr_array, csr_array]:
+        """Two matrices, whose product scores the items for each user."""
+        match source:
+            case "variants":
+                return users.families, self._by_family
+            case "of_category":
+                return users.categories, self._by_category
+            case "new_arrivals":  # too few sales for neighbours, but a name and a category
+                return hstack([users.categories, users.words], format="csr"), self._by_new_trait
+            case "best_sellers":
+                return csr_array(np.ones((len(users.histories), 1))), self._by_sales
+            case "of_segment":
+                segment = users.histories.users["segment"]
+                shape = (len(segment), self._by_segment.shape[0])
+                return sparse.matrix(np.arange(len(segment)), segment, 1, shape), self._by_segment
+        raise ValueError(f"There is no source '{source}'.")
 
     @cached_property
     def _shown(self) -> Array:

@@ -1,8 +1,8 @@
 """The reorder recipes, as data."""
 
-from math import inf
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any
 
 

@@ -12,6 +12,9 @@ from recsys_assets.methods.demand.outlook import Outlook
 LEAST_PATHS, MOST_PATHS, ALL_PATHS = 150, 1_000, 4_000_000  # many series even out each other's luck
 CHUNK_SERIES = 2_000
 STEADY = 0.6  # below this variance over mean, Poisson's scatter would be far too wide
+# The columns of a spell: its demand's mean, own variance and level's deviation, the units that
+# arrive after it, and whether it lies before the order's arrival.
+MEAN, VARIANCE, DEVIATION, ARRIVING, IS_EARLY = range(5)
 SLACK = 0.01  # of a unit, so that rounding errors order no further pack
 
 
@@ -79,8 +82,6 @@ def _play(
     service_level: float,
     paths: int,
 ) -> Array:
-    """A spell is its demand's mean, own variance and level's deviation, the units that arrive
-    after it, and whether it lies before the order's arrival."""
     result, short = np.zeros((2, len(on_hand))), np.empty(paths)
 
     def demand(mean: float, variance: float, is_loose: bool) -> float:
@@ -98,21 +99,23 @@ def _play(
 
     for series in range(len(on_hand)):
         own = spells[starts[series] : starts[series + 1]]
-        expected, period = own[:, 0].sum(), (own[:, 0] * (1 - own[:, 4])).sum()
+        expected, period = own[:, MEAN].sum(), (own[:, MEAN] * (1 - own[:, IS_EARLY])).sum()
         if expected <= 0:
             continue
         np.random.seed(seeds[series])
-        level_variance = max((own[:, 2].sum() / expected) ** 2, 1e-12)
+        level_variance = max((own[:, DEVIATION].sum() / expected) ** 2, 1e-12)
         for path in range(paths):
             level = np.random.gamma(1 / level_variance, level_variance)
             stock, short[path], ran_out = on_hand[series], -np.inf, False
             for spell in range(len(own)):
-                stock -= demand(level * own[spell, 0], level * own[spell, 1], is_loose[series])
-                if own[spell, 4]:
+                stock -= demand(
+                    level * own[spell, MEAN], level * own[spell, VARIANCE], is_loose[series]
+                )
+                if own[spell, IS_EARLY]:
                     ran_out, stock = ran_out or stock < -SLACK, max(stock, 0.0)
                 else:
                     short[path] = max(short[path], -stock)
-                stock += own[spell, 3]
+                stock += own[spell, ARRIVING]
             result[1, series] += ran_out / paths
         # One more unit saves a sale on the paths that are still short. On the others it is held
         # for this period, and then until the units left over before it have sold.
