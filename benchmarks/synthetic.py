@@ -125,7 +125,7 @@ def chain(raw, scale=1.0):
         season = 1 + 0.4 * np.cos((day - peak) * 2 * np.pi / 365)
         units = rng.poisson(rate * season * (1.4 if day % 7 > 4 else 0.85))
         sold = np.flatnonzero(units)
-        date = np.full(len(sold), np.datetime64("2023-01-02") + day)
+        date = np.full(len(sold), np.datetime64("2023-01-02") + np.timedelta64(day, "D"))
         rows = pa.table(
             {"date": date, "store_id": store[sold], "item_id": item[sold], "quantity": units[sold]}
         )

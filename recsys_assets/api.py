@@ -1,8 +1,9 @@
 """Data frame in, data frame out, for notebooks. The same steps run in memory, without Dagster.
 
 Each goal is a function here, such as `api.recommend(purchases, top_k=5)`. `purchases` is a dated
-log, read by the same rules as a file in raw/. The functions also take each optional file as a
-frame of its name, and any setting as a keyword. `unavailable` may be a plain list of ids.
+log, read by the same rules as a file in raw/. The functions also take these optional files as
+frames: `items`, `users`, `unavailable` (or a plain list of ids), `stock`, `incoming`, `stockouts`
+and `promotions`. Any setting may be a keyword.
 Frames may be of pandas, Polars or Arrow. Results are of pandas.
 """
 
@@ -23,7 +24,7 @@ from recsys_assets.errors import InputError
 from recsys_assets.goals import GOALS, GRAPH, Goal
 from recsys_assets.ingest import assemble, guards
 from recsys_assets.ingest import steps as ingest
-from recsys_assets.ingest.availability import unavailable_items
+from recsys_assets.ingest.availability import NO_MATCH, unavailable_items
 from recsys_assets.ingest.columns.heading import Heading
 from recsys_assets.ingest.files.formats import AnyFrame, frame_grid
 from recsys_assets.ingest.parsing.listings import UNAVAILABLE, read_listing
@@ -54,8 +55,8 @@ def load(asset: str, data: str | Path | None = None) -> pd.DataFrame:
 
 def cart(items: Iterable[str | int], data: str | Path | None = None) -> pd.DataFrame:
     """What to add to a cart with these item ids, from a data folder's last run of `recommend`."""
-    ids = [items] if isinstance(items, str) else list(map(str, items))
-    return pd.DataFrame(Lookup(Folder(data)).cart(ids), columns=["item_id", "item_name", "score"])
+    best = Lookup(Folder(data)).cart(_ids(items))
+    return pd.DataFrame(best, columns=["item_id", "item_name", "score"])
 
 
 def __getattr__(name: str) -> Callable[..., pd.DataFrame]:
@@ -113,14 +114,21 @@ def _ingested(
     run = MemoryRun(GRAPH, settings, choose_device(settings.device))
     run.put(ingest.ingest, assemble.tables(log))
     if not hasattr(unavailable, "columns"):
-        unavailable = pd.DataFrame({"item_id": list(map(str, unavailable))}, dtype="str")
-    listings = list(
-        read_listing(Heading(frame_grid(unavailable, "unavailable"), {}), UNAVAILABLE, settings)
-    )
-    run.put(ingest.unavailable, unavailable_items(log.items, listings, log.facts))
+        unavailable = pd.DataFrame({"item_id": _ids(unavailable)}, dtype="str")
+    heading = Heading(frame_grid(unavailable, "unavailable"), {})
+    listings = list(read_listing(heading, UNAVAILABLE, settings))
+    barred, rules = unavailable_items(log.items, listings, log.facts)
+    run.put(ingest.unavailable, (barred, rules))
     sheets = supply_frames(supply | {"items": items}, log.items, settings)
     tables = supply_tables(sheets, run.table("purchases"), log.items, log.facts, settings)
-    for note in tables[-1]["note"].to_pylist():
+    for note in [note for note in rules["note"] if NO_MATCH in note] + tables[-1][
+        "note"
+    ].to_pylist():
         warnings.warn(note, stacklevel=3)
     run.put(ingest.supply, tables)
     return run
+
+
+def _ids(given: Iterable[str | int]) -> list[str]:
+    """One id by itself is no list of its characters."""
+    return [given] if isinstance(given, str) else list(map(str, given))

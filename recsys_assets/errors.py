@@ -1,6 +1,9 @@
 """Failures that the user can act on. They are shown as a message, never as a traceback."""
 
+from collections.abc import Iterable
 from importlib.util import find_spec
+
+MOST_EXAMPLES = 5
 
 
 class RecsysError(Exception):
@@ -32,3 +35,11 @@ def require_extra(extra: str, module: str, needed_by: str) -> None:
             f"{needed_by} needs the `{extra}` extra. Install recsys-assets[{extra}] from where you "
             f"got this package; in a checkout: pip install '.[{extra}]'"
         )
+
+
+def examples(texts: Iterable[str]) -> str:
+    """The first few, for a message."""
+    distinct = list(dict.fromkeys(texts))
+    return ", ".join(map(repr, distinct[:MOST_EXAMPLES])) + ", ..." * (
+        len(distinct) > MOST_EXAMPLES
+    )

@@ -24,7 +24,7 @@ from pydantic import (
 from recsys_assets.errors import InputError
 
 FILE_NAME = "recsys.toml"
-# Dagster fixes these when it starts, before any --set can be seen.
+# These are needed before any --set can be seen: as Dagster starts, or as the folder is opened.
 FILE_ONLY = ("shards", "weeks", "history", "sources")
 # These decide whether and where a table is built, and never what it holds.
 UNSTAMPED = ("allow_shrink", "device", "history", "scheduler", "sink", "sources", "threads")
@@ -168,7 +168,7 @@ class Settings(Strict):
     """[Named lists](results.md#named-lists), such as `lists.newsletter.new = 4`."""
 
     preset: Literal["fast", "standard", "competition"] = "standard"
-    """The reorder recipe: one model of each kind, a small ensemble, or the published one."""
+    """The reorder recipe: quick, thorough, or as published."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Seeds every sample, validation split and model."""
     name_patterns: dict[str, Words] = {
@@ -244,7 +244,7 @@ def load_settings(folder: Path, overrides: Iterable[str] = ()) -> Settings:
             raise InputError(f"--set {override}: write it as KEY=VALUE.")
         if key.partition(".")[0] in FILE_ONLY:
             raise InputError(
-                f"'{key}' is fixed when Dagster starts, so it can only be set in {path}."
+                f"'{key}' holds for the whole folder, so it can only be set in {path}."
             )
         # A file's name may hold dots of its own.
         *path_to, entry = key.split(".", 2 if key.startswith(TABLES_OF_TABLES) else 1)

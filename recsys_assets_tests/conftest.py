@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
-from recsys_assets.defs.history import instance_home
+from recsys_assets.defs.instance import instance_home
 from recsys_assets.goals import GOALS
 from recsys_assets_tests.shops import Shop, grocery_log
 

@@ -24,16 +24,12 @@ def score_forecasts(shop: Shop, settings: Settings, device: Device) -> Iterator[
     open_days = replace(calendar, unknown=np.zeros_like(calendar.unknown))
     for back in reversed(range(settings.backtests)):
         if (day := facts.last_day - 7 * (weeks + back)) >= facts.first_day:
-            said, _ = forecast(shop.until(day), None, horizon, weeks, settings.seed, device)
-            coming = (sales["day"] > day) & (sales["day"] <= day + horizon)
-            actual = np.bincount(sales["item"][coming], sales["units"][coming], facts.items)
-            if calendar.weeks(day, day + horizon) < MOSTLY_KNOWN * open_days.weeks(
-                day, day + horizon
-            ):
+            end, out = day + horizon, shop.stockouts
+            if calendar.weeks(day, end) < MOSTLY_KNOWN * open_days.weeks(day, end):
                 continue
+            said, _ = forecast(shop.until(day), None, horizon, weeks, settings.seed, device)
+            coming = (sales["day"] > day) & (sales["day"] <= end)
+            actual = np.bincount(sales["item"][coming], sales["units"][coming], facts.items)
             # What would have sold out of stock is not known.
-            out = shop.stockouts
-            actual[out["item"][(out["start_day"] <= day + horizon) & (out["end_day"] > day)]] = (
-                np.nan
-            )
+            actual[out["item"][(out["start_day"] <= end) & (out["end_day"] > day)]] = np.nan
             yield score_demand(said, actual, ("last week", said["recent_units"]))

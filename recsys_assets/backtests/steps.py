@@ -1,6 +1,5 @@
 """The table and the step of the goal `evaluate`: runs the cut-offs and sums up their scores."""
 
-import json
 from collections import defaultdict
 from typing import Annotated, Any
 
@@ -12,6 +11,7 @@ from recsys_assets.backtests.customers import score_customers
 from recsys_assets.backtests.cutoffs import Sample, Scores
 from recsys_assets.backtests.lists import ListScores
 from recsys_assets.backtests.related import score_related
+from recsys_assets.backtests.results import SECTIONS, Metrics, kind_of
 from recsys_assets.compute.arrow import codes_of
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Columns
@@ -51,41 +51,6 @@ BacktestSettings = Annotated[
         *DECAY_SETTINGS,
     ),
 ]
-# Each section's own method, and the metric on which it is held against the others.
-SECTIONS = {
-    "lists": ("recommend", "map@12"),
-    "discoveries": ("discover", "map@12"),
-    "related": ("related", "recall"),
-    "named": ("lists", "precision"),  # one for each list, as in named/newsletter
-    "customers": ("customers", "brier"),
-    "baskets": ("reorder", "f1"),
-    "demand": ("demand", "rmse"),
-    "stock": ("stock", "cost"),
-}
-
-
-def kind_of(section: str) -> str:
-    return section.partition("/")[0]
-
-
-class Metrics(dict[str, Any]):
-    """What metrics.json holds."""
-
-    @classmethod
-    def from_table(cls, rows: pa.Table) -> Metrics:
-        return cls(json.loads(rows["json"][0].as_py()))
-
-    def to_json(self) -> str:
-        return json.dumps(self, indent=2, allow_nan=False)
-
-    def scores(self) -> list[dict[str, Any]]:
-        return [
-            {"section": section, "method": method, "metric": metric, **(score or {})}
-            for section in self
-            if kind_of(section) in SECTIONS
-            for method, scores in self[section].items()
-            for metric, score in scores.items()
-        ]
 
 
 @step(BACKTESTS)
@@ -187,9 +152,8 @@ def _summarise(cuts: list[Scores], own: str, headline: str, seed: int) -> dict[s
     for (method, metric), values in table.items():
         finish = np.sqrt if metric.endswith("rmse") else np.asarray
         result[method][metric] = metrics.estimate(values, seed, finish)
-        if (
-            metric in (headline, "recall") and method != own
-        ):  # paired, so far tighter than the two intervals
+        if metric in (headline, "recall") and method != own:
+            # Paired, so far tighter than the two intervals.
             result[method][f"{metric}_difference"] = metrics.estimate(
                 table[own, metric], seed, finish, minus=values
             )

@@ -8,7 +8,7 @@ import sysconfig
 from pathlib import Path
 
 from recsys_assets.commands.terminal import say
-from recsys_assets.defs.history import instance_home
+from recsys_assets.defs.instance import instance_home
 from recsys_assets.settings import Settings, load_settings
 from recsys_assets.storage.folder import ENVIRONMENT_VARIABLE, Folder
 from recsys_assets.storage.store import part_key

@@ -11,7 +11,7 @@ SETTINGS_INTRODUCTION = """# Settings
 
 Put settings in `recsys.toml` in the data folder, where `recsys`, plain `dagster` commands and the
 UI all read them. `--set KEY=VALUE` overrides the file for one run: write a list as `a,b,c`, a
-column as `columns.user=Buyer`, and nothing after `=` to get the default back.
+column as `columns.user=Buyer`, and nothing after `=` to get the default of a key without a dot.
 
 ```toml
 preset = "fast"

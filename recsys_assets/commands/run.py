@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from recsys_assets.commands.terminal import console, say, show_facts, show_table
-from recsys_assets.defs.history import open_instance
+from recsys_assets.defs.instance import open_instance
 from recsys_assets.defs.launch import NOTES, Refresh
 from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.resources import GpuResource
@@ -24,9 +24,7 @@ from recsys_assets.storage.store import scan
 
 def run_goals(data: Path | None, goals: Sequence[str], overrides: list[str]) -> None:
     folder, started = Folder(data), time.perf_counter()
-    mount = Mount(
-        folder, load_settings(folder.path, overrides)
-    )  # a typo should not wait for the lock
+    mount = Mount(folder, load_settings(folder.path, overrides))  # a typo need not await the lock
     with folder.locked(say), open_instance(folder) as instance:
         with _showing_progress():
             refresh = Refresh(mount, GpuResource(), overrides, goals)

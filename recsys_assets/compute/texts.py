@@ -19,7 +19,7 @@ Buffers = tuple[Array, Array, Array]  # where each text starts, the bytes, and t
 
 
 def hashes(texts: pa.Array) -> Array:
-    return _hashes(*_buffers(texts))
+    return _hashes(_buffers(texts))
 
 
 class Dictionary:
@@ -36,7 +36,7 @@ class Dictionary:
             asked = _buffers(texts[start : start + ROWS_AT_ONCE])
             self._make_room(len(asked[0]) - 1, asked[0][-1] - asked[0][0])
             own = self.starts, self.data, _words(self.data)
-            self.size = _encode(asked, _hashes(*asked), own, self.slots, self.size, codes[start:])
+            self.size = _encode(asked, _hashes(asked), own, self.slots, self.size, codes[start:])
         return codes
 
     def values(self) -> pa.LargeBinaryArray:
@@ -111,7 +111,8 @@ def _all_marked(data: Array, marks: Array) -> bool:
 
 
 @kernel
-def _hashes(starts: Array, data: Array, words: Array) -> Array:
+def _hashes(texts: Buffers) -> Array:
+    starts, _, words = texts
     result, odd = np.empty(len(starts) - 1, np.uint64), np.uint64(0x9E3779B97F4A7C15)
     for row in range(len(result)):
         start, end = starts[row], starts[row + 1]

@@ -9,7 +9,8 @@ from typing import Any
 
 import dagster as dg
 
-from recsys_assets.defs.history import FOLDER_TAG, REFRESH_TAG, open_instance
+from recsys_assets.defs.history import FOLDER_TAG, REFRESH_TAG
+from recsys_assets.defs.instance import open_instance
 from recsys_assets.defs.launch import RUN_KINDS, Refresh
 from recsys_assets.defs.mount import Mount
 from recsys_assets.defs.resources import as_failure

@@ -1,20 +1,13 @@
 """Forgets newly excluded users wherever ingest itself would not reach them."""
 
-import re
-import sqlite3
-from contextlib import closing
-
-import dagster as dg
-
 from recsys_assets import __version__
-from recsys_assets.defs.history import open_instance
+from recsys_assets.defs.old_previews import delete_runs_showing
+from recsys_assets.defs.resources import workers_for
 from recsys_assets.deliver import sink
 from recsys_assets.deliver.exports.erasure import erase_users
 from recsys_assets.deliver.lookups import snapshot
-from recsys_assets.goals import GOALS, GRAPH
+from recsys_assets.goals import GOALS
 from recsys_assets.ingest.reading import find_excluded
-from recsys_assets.privacy import mask
-from recsys_assets.storage.folder import Folder
 from recsys_assets.storage.folder_store import FolderStore, read_receipt, stored_facts
 from recsys_assets.storage.tables import FACTS
 
@@ -22,7 +15,7 @@ from recsys_assets.storage.tables import FACTS
 def forget_excluded_users(store: FolderStore) -> None:
     """Comes before ingest, whose facts then record that it is done."""
     folder, facts = store.folder, stored_facts(store.folder)
-    excluded, digest = find_excluded(folder, store.settings)
+    excluded, digest = find_excluded(folder, store.settings, workers_for(store))
     is_new = not facts or facts.exclusions != digest
     is_upgrade = read_receipt(folder, FACTS, None).get("release") != __version__
     if (is_new or is_upgrade) and excluded:
@@ -35,48 +28,4 @@ def forget_excluded_users(store: FolderStore) -> None:
         if folder.dagster_home.exists():
             cells = (column for listing in excluded.listings for column in listing.columns)
             ids = {each for column in cells for each in column.to_pylist()} - {""}
-            _delete_runs_showing(folder, {_comparable(mask(each)[:80]) for each in ids})
-
-
-def _delete_runs_showing(folder: Folder, ids: set[str]) -> None:
-    """Releases before 0.3 recorded previews with ids. Only the folder's own history is ours to
-    delete from."""
-    keys = [dg.AssetKey(name) for name, table in GRAPH.tables.items() if "user" in table.columns]
-    with open_instance(folder) as instance:
-        showing = {key: runs for key in keys if (runs := _runs_showing(instance, key, ids))}
-        if not showing:
-            return
-        runs = set().union(*showing.values())
-        for run_id in runs:
-            instance.delete_run(run_id)
-        instance.wipe_assets(list(showing))  # each keeps a copy of its latest event
-    for path in folder.dagster_home.glob("history/runs/*.db"):
-        if path.stem in {"index", *runs}:  # deleted rows stay in the file until it is rewritten
-            with closing(sqlite3.connect(path, timeout=30)) as database:
-                database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
-
-
-def _runs_showing(instance: dg.DagsterInstance, key: dg.AssetKey, ids: set[str]) -> set[str]:
-    runs, cursor = set(), None
-    while True:
-        page = instance.fetch_materializations(key, 1000, cursor)
-        for event in page.records:
-            assert event.asset_materialization
-            preview = event.asset_materialization.metadata.get("preview")
-            if isinstance(preview, dg.MarkdownMetadataValue) and ids & _user_cells(
-                preview.value or ""
-            ):
-                runs.add(event.run_id)
-        if not page.has_more:
-            return runs
-        cursor = page.cursor
-
-
-def _user_cells(preview: str) -> set[str]:
-    header, *rows = (list(map(_comparable, line[2:].split(" | "))) for line in preview.splitlines())
-    return {row[header.index("user_id")] for row in rows} if "user_id" in header else set()
-
-
-def _comparable(cell: str) -> str:
-    """Without what Markdown's escapes add or change."""
-    return re.sub(r"[\\`'\s]", "", cell)
+            delete_runs_showing(folder, ids)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from recsys_assets.backtests.steps import SECTIONS, Metrics, kind_of
+from recsys_assets.backtests.results import SECTIONS, Metrics, kind_of
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.defs.metadata import Metadata, plot
 from recsys_assets.deliver.report import plots

@@ -8,8 +8,11 @@ import pyarrow.compute as pc
 
 from recsys_assets.compute.arrow import titles, to_mask
 from recsys_assets.compute.kernel import Array, Columns
+from recsys_assets.errors import examples
 from recsys_assets.facts import Facts
 from recsys_assets.ingest.parsing.listings import Listing
+
+NO_MATCH = "match nothing sold"
 
 
 def unavailable_items(
@@ -25,8 +28,8 @@ def unavailable_items(
         unavailable |= barred
         notes.append(f"{name} bars {barred.sum():,} item(s).")
         if len(missed := columns[0].filter(~found & to_mask(pc.not_equal(columns[0], "")))):
-            examples = ", ".join(map(repr, missed[:5].to_pylist()))
-            notes[-1] += f" {len(missed):,} of its entries match nothing sold, such as {examples}."
+            some = examples(missed.to_pylist())
+            notes[-1] += f" {len(missed):,} of its entries {NO_MATCH}, such as {some}."
     unavailable[facts.withdrawn] = True
     if facts.withdrawn:
         notes.append(

@@ -30,10 +30,10 @@ def open_cache(folder: Folder, settings: Settings, workers: Workers | None = Non
     return SheetCache(raw, settings, parse, workers or Workers())
 
 
-def find_excluded(folder: Folder, settings: Settings) -> tuple[Exclusions, str]:
+def find_excluded(folder: Folder, settings: Settings, workers: Workers) -> tuple[Exclusions, str]:
     """With their other ids, as far as raw/ can be read, and their digest. Ingest will report what
     cannot be read."""
-    cache = open_cache(folder, settings)
+    cache = open_cache(folder, settings, workers)
     if cache.exclusions and not instacart.is_in(cache.raw):
         with suppress(InputError):
             Gathering(cache).load()

@@ -131,8 +131,8 @@ def item_details(
     """The item columns that the setting `wide_columns` passes through to the wide export."""
     parts = [t.ITEM_DETAILS.empty()]
     for column in dict.fromkeys(wide_columns):
-        if column in items.column_names:
-            value = items[column].cast(pa.string())
+        if column in items.column_names and items[column].type == pa.string():
+            value = items[column]
         else:
             value = detail_cells(column, items, facts, RawFiles(folder), settings)
         cells = {"item": items["item"], "column": np.full(len(items), column), "value": value}

@@ -1,1 +1,1 @@
-"""A package per goal, and what they share. Nothing here knows of files or of Dagster."""
+"""A package per goal, and what they share. Nothing here knows of a store or of Dagster."""

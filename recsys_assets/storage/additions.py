@@ -17,7 +17,7 @@ from recsys_assets.storage import parquet
 from recsys_assets.storage.lazy import select
 
 KEYS = {"user": "user_key", "item": "item_key"}
-HAS_KEPT = "adds to"  # in the footer
+KEPT_BYTES = "kept bytes"  # in the footer of a file that adds to a kept one
 Numbering = Callable[[str], pa.Table]  # for "user" or "item": each one's number and key
 
 
@@ -26,7 +26,12 @@ def kept_path(path: Path) -> Path:
 
 
 def has_kept(path: Path) -> bool:
-    return HAS_KEPT in parquet.footer(path)
+    return KEPT_BYTES in parquet.footer(path)
+
+
+def lacks_kept(path: Path) -> bool:
+    size, kept = parquet.footer(path).get(KEPT_BYTES), kept_path(path)
+    return size is not None and not (kept.exists() and kept.stat().st_size == int(size))
 
 
 def with_keys(rows: pa.Table) -> pa.Table:

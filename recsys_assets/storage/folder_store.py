@@ -35,13 +35,13 @@ class FolderStore:
 
     def read(self, table: Table, place: Place, columns: Names, where: Where) -> pa.Table:
         path = asset_path(self.folder, table, *place)
-        if parquet.footer(path).get("stamp", "") != self.stamps.get(table.name):
-            name = table.name + (
-                "" if place.part is None else f" [{part_key(table.split, place.part)}]"
-            )
-            state = "out of date" if path.exists() else "missing"
+        is_missing = table.keeps_rows and additions.lacks_kept(path)
+        if is_missing or parquet.footer(path).get("stamp", "") != self.stamps.get(table.name):
+            key = "" if place.part is None else f" [{part_key(table.split, place.part)}]"
+            state = "missing" if is_missing or not path.exists() else "out of date"
             raise StaleError(
-                f"The asset {name} is {state}. Materialize it first, or use `recsys run`."
+                f"The asset {table.name}{key} is {state}. "
+                "Materialize it first, or use `recsys run`."
             )
         if table.keeps_rows:
             numbering = partial(self._numbering, place)
@@ -51,11 +51,11 @@ class FolderStore:
 
     def head(self, table: Table, part: Part, rows: int, columns: int) -> pa.Table:
         """A few of the partition's rows, without reading it all."""
-        head = parquet.head(path := asset_path(self.folder, table, part), rows, columns)
-        if not table.keeps_rows:
-            return head
-        numbering = partial(self._numbering, Place(part)) if additions.has_kept(path) else None
-        return additions.numbered(head, numbering)
+        if additions.has_kept(path := asset_path(self.folder, table, part)):
+            head = parquet.head(additions.kept_path(path), rows, columns)
+            return additions.numbered(head, partial(self._numbering, Place(part)))
+        head = parquet.head(path, rows, columns)
+        return additions.numbered(head, None) if table.keeps_rows else head
 
     def _numbering(self, place: Place, name: str) -> pa.Table:
         table, own = (USERS, place) if name == "user" else (ITEMS, Place(None))
@@ -96,7 +96,9 @@ class FolderStore:
         kept: Path | None = None,
     ) -> None:
         path, stamp = asset_path(self.folder, table, *place), self.stamps[table.name]
-        footer = {"stamp": stamp} | ({additions.HAS_KEPT: kept.name} if kept else {})
+        footer = {"stamp": stamp} | (
+            {additions.KEPT_BYTES: str(kept.stat().st_size)} if kept else {}
+        )
         data = additions.with_keys(data) if table.keeps_rows else data
         with self.folder.replacing(path) as draft:
             parquet.write(draft, data, data.column_names[: len(table.key)], footer)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from recsys_assets.defs.assets import trending
-from recsys_assets.defs.history import open_instance
+from recsys_assets.defs.instance import open_instance
 from recsys_assets.defs.project import definitions_for
 from recsys_assets.facts import Facts
 from recsys_assets.goals import GRAPH

@@ -6,7 +6,8 @@ import os
 import dagster as dg
 import pytest
 
-from recsys_assets.defs.history import FAILED, REFRESH_TAG, open_instance, recorded_stamps
+from recsys_assets.defs.history import FAILED, REFRESH_TAG, recorded_stamps
+from recsys_assets.defs.instance import open_instance
 from recsys_assets.defs.project import definitions_for
 from recsys_assets.goals import GRAPH
 from recsys_assets.methods.trending import steps as trending_steps

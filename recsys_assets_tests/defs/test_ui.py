@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from recsys_assets.defs.history import open_instance
+from recsys_assets.defs.instance import open_instance
 from recsys_assets.goals import GOALS, GRAPH
 from recsys_assets_tests.servers import free_port, is_listening, running, wait_until
 from recsys_assets_tests.shops import BIN, log_of

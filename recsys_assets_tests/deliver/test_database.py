@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 from adbc_driver_postgresql import dbapi
 
-from recsys_assets.defs.history import open_instance
+from recsys_assets.defs.instance import open_instance
 from recsys_assets.defs.project import definitions_for
 from recsys_assets.sql.connect import with_database
 from recsys_assets_tests.postgres import PASSWORD, programs, running_postgres

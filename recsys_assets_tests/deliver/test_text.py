@@ -4,7 +4,7 @@ import dagster as dg
 import pandas as pd
 import pytest
 
-from recsys_assets.defs.history import open_instance
+from recsys_assets.defs.instance import open_instance
 from recsys_assets.deliver.exports.export import Csv, csv_export
 from recsys_assets.deliver.exports.manifest import record_export, stored_entries
 from recsys_assets.deliver.exports.trending import lists

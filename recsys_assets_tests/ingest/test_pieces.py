@@ -10,7 +10,7 @@ from recsys_assets import api
 from recsys_assets.compute import spill
 from recsys_assets.compute.texts import LONG_TEXT
 from recsys_assets.compute.workers import Workers
-from recsys_assets.errors import InputError
+from recsys_assets.errors import InputError, StaleError
 from recsys_assets.goals import GRAPH
 from recsys_assets.ingest import guards, rows
 from recsys_assets.ingest import log as log_module
@@ -203,6 +203,10 @@ def test_later_days_leave_the_stored_rows_alone_and_every_export_as_from_scratch
         == (log["user_id"] == "user051").sum()
     )
 
+    (shop.folder.assets / "orders" / "00.kept.parquet").unlink()
+    with pytest.raises(StaleError, match="missing"):
+        shop.asset("orders")
+
     shop.put({"excluded_users.csv": "user_id\nuser007\n"}).run("trending")
     assert not has_kept_rows(shop) and shop.holders("user007") == set()
 
@@ -254,3 +258,18 @@ def test_the_api_takes_any_arrow_table(log):
         pd.testing.assert_frame_equal(api.trending(given), expected)
     with pytest.raises(InputError, match="purchases is a list"):
         api.trending([1, 2])
+
+
+def test_the_api_takes_one_unavailable_id_and_warns_of_one_that_misses(log):
+    best = api.trending(log)["item_id"].mode()[0]
+    assert best not in set(api.trending(log, unavailable=best)["item_id"])
+    assert best not in set(api.trending(log, unavailable=pa.table({"item_id": [best]}))["item_id"])
+    with pytest.warns(UserWarning, match="'nope'"):
+        api.trending(log, unavailable=["nope"])
+
+
+def test_a_catalogues_own_item_key_reaches_the_wide_export(shop):
+    products = "item_id,item_name,item_key\na,Tea,K7\n"
+    shop.put({"sales.csv": "date,user_id,item_id\n2024-03-09,u,a\n", "products.csv": products})
+    shop.run("recommend", wide_columns="item_key")
+    assert shop.export("recommendations_wide.csv")["item_key_1"].tolist() == ["K7"]

@@ -8,7 +8,7 @@ import dagster as dg
 import pandas as pd
 import pytest
 
-from recsys_assets.defs.history import open_instance
+from recsys_assets.defs.instance import open_instance
 from recsys_assets.errors import StaleError
 from recsys_assets_tests.shops import Shop
 

@@ -17,7 +17,7 @@ USER_COLUMNS = ("user_id", "customer_id")
 
 def erase_users(store: FolderStore, files: Iterable[str], covers: Covers) -> None:
     folder = store.folder
-    (folder.exports / "report.html").unlink(missing_ok=True)  # before 0.4, it showed sample users
+    (folder.exports / "report.html").unlink(missing_ok=True)  # an old release's may name users
     for draft in folder.exports.rglob(".*.draft"):
         draft.unlink()
     for name in set(files).union(*stored_entries(folder).values()):

@@ -14,6 +14,7 @@ from recsys_assets.deliver.exports import customers, demand, recommend, stock
 from recsys_assets.deliver.exports.export import Tables
 from recsys_assets.deliver.lookups import snapshot
 from recsys_assets.facts import Facts
+from recsys_assets.methods.lists.reasons import Reason
 from recsys_assets.methods.related.variety import Variety
 from recsys_assets.settings import Settings
 from recsys_assets.steps.parameters import call
@@ -41,6 +42,7 @@ def refresh_snapshot(
         "stamps": stamps,
         "last_day": facts.last_date and facts.last_date.isoformat(),
         "default_list": default,
+        "default_reason": Reason.BEST_SELLER if "recommend" in goals else Reason.TRENDING,
         **{
             name: getattr(settings, name)
             for name in ("chance_days", "value_days", "top_k", "max_per_category")

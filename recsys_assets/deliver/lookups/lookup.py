@@ -64,9 +64,8 @@ class Lookup:
 
     def cart(self, item_ids: Sequence[str]) -> list[Record]:
         """An item that has never sold says nothing, and is passed over."""
-        cart = np.unique([self.number[each] for each in item_ids if each in self.number]).astype(
-            int
-        )
+        known = self.number.keys() & map(str.strip, item_ids)
+        cart = np.array(sorted(self.number[each] for each in known), int)
         if "pairs" not in self.items.column_names or not len(cart):
             return []
         other, score = self.items["pairs"].chunk(0).take(cart).flatten().flatten()

@@ -33,10 +33,8 @@ class Users:
         self._ends = np.cumsum([len(each.keys) for each in self.shards]).tolist()
         self._item = lru_cache(CACHED_ITEMS)(self._item_text)
         self._last_day = f'"last_day":{json.dumps(snapshot.about["last_day"])}}}'
-        default = (
-            f"{self._item(item)}0{REASONS[Reason.BEST_SELLER]}"
-            for item in snapshot.about["default_list"]
-        )
+        why = REASONS[snapshot.about.get("default_reason", Reason.BEST_SELLER)]
+        default = (f"{self._item(item)}0{why}" for item in snapshot.about["default_list"])
         self._default = f"[{','.join(default)}]"
 
     def find(self, user_id: str) -> tuple[_Shard, int] | None:

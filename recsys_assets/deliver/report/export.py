@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recsys_assets.backtests.steps import Metrics
+from recsys_assets.backtests.results import Metrics
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.deliver.exports import demand, stock
 from recsys_assets.deliver.exports.export import Export, Tables

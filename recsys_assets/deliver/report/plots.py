@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from markupsafe import Markup
 
-from recsys_assets.backtests.steps import Metrics
+from recsys_assets.backtests.results import Metrics
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.deliver.report import charts
 from recsys_assets.deliver.report.words import percent

@@ -121,9 +121,7 @@ def refuse_unnamed_quantity(heading: Heading, found: Found) -> None:
     for at in heading.named(f"{vocabulary.PERHAPS_QUANTITY} {vocabulary.WEIGHT}"):
         name, cells = grid.header[at], grid.cells(at)
         whole = [abs(float(cell)) for cell in cells if re.fullmatch(r"-?\d+(\.0)?", cell)]
-        if vocabulary.is_among(
-            name, vocabulary.WEIGHT
-        ):  # a product's own weight is always the same
+        if vocabulary.is_among(name, vocabulary.WEIGHT):  # a product's own is always the same
             fits = _varies(grid, at, item)
         else:
             is_small = whole and (

@@ -49,11 +49,15 @@ def frame_grid(frame: AnyFrame, name: str) -> Grid:
         header = list(map(str, frame.columns))
         sample = frame.head(HEAD_ROWS).astype("str").fillna("").to_numpy().tolist()
     elif hasattr(frame, "__arrow_c_stream__"):
-        frame = pa.table(frame)
+        try:
+            frame = pa.table(frame)
+        except pa.ArrowInvalid as error:
+            raise InputError(f"{name} is no table that Arrow can read: {error}") from error
         header, sample = frame.column_names, _sample(frame[:HEAD_ROWS])
     else:
         raise InputError(
             f"{name} is a {type(frame).__name__}. Give a table of pandas, Polars or Arrow."
+            + " Collect a lazy one first." * hasattr(frame, "collect")
         )
 
     def batches(wanted: Sequence[int]) -> Batches:

@@ -46,9 +46,7 @@ def whole_tables(names: Iterable[str]) -> list[list[str]]:
             tables.append([name])
     for series in pieces.values():
         numbers = [number for _, number, _ in series]
-        is_one = len(set(numbers)) == len(
-            numbers
-        )  # or else the rest of the name tells the runs apart
+        is_one = len(set(numbers)) == len(numbers)  # or the rest of the name tells runs apart
         by_machine = any(number.lstrip("_").startswith("0") for number in numbers)
         runs = defaultdict(list)
         for name, _, rest in series:

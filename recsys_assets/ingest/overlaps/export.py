@@ -25,9 +25,7 @@ class Export:
     read: Callable[[], Pieces]
     nobodies: list[int]  # the users who may stand for several people
     voided: Array | None = None  # marks the rows that an earlier export has as void
-    is_needed: bool = (
-        False  # it voids another's rows, so it counts even if all its own are replaced
-    )
+    is_needed: bool = False  # it voids another's rows, so it counts even if wholly replaced
     replaced: Array | None = None  # marks the rows that later exports have too
     replaced_by: list[Export] = field(default_factory=list)
 

@@ -132,9 +132,8 @@ def parse_table(
         system, layout = "", None
     found = heading.find(kind.names, layout)
     _require_key(heading, kind, found)
-    if "user" in found and grid.cells(
-        found["user"][0]
-    ):  # people's names serve only if there is nothing better
+    # People's names serve only if there is nothing better.
+    if "user" in found and grid.cells(found["user"][0]):
         first, *others = found["user"]
         found["user"] = [first, *(at for at in others if not _is_persons_name(heading, at))]
     if "order" in found and kind is not kinds.ORDERS:

@@ -7,13 +7,14 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys_assets.compute.segments import rows_of
+from recsys_assets.errors import examples
 from recsys_assets.facts import Facts, to_date
 from recsys_assets.ingest.columns.vocabulary import TERMS
 from recsys_assets.ingest.sheets.dates import NO_DAY
 from recsys_assets.ingest.sheets.sheet import Sheet
 from recsys_assets.ingest.supply import levels
+from recsys_assets.ingest.supply.cells import Cells
 from recsys_assets.ingest.supply.levels import KEY, WHOLE_SHOP
-from recsys_assets.ingest.supply.sheets import Cells, examples
 from recsys_assets.ingest.supply.spans import read_spans
 from recsys_assets.settings import Settings
 from recsys_assets.storage import tables as t

@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys_assets.compute.kernel import Columns
-from recsys_assets.errors import InputError
+from recsys_assets.errors import InputError, examples
 from recsys_assets.facts import Facts
 from recsys_assets.ingest.columns.vocabulary import TERMS
-from recsys_assets.ingest.supply.sheets import Cells, examples, find
+from recsys_assets.ingest.supply.cells import Cells, find
 from recsys_assets.settings import LONGEST_LEAD_DAYS
 
 KEY = ["item_id", "store_id"]

@@ -8,9 +8,11 @@ import pandas as pd
 import pyarrow as pa
 
 from recsys_assets.compute.kernel import Array
+from recsys_assets.errors import examples
 from recsys_assets.facts import Facts
 from recsys_assets.ingest.sheets.dates import NO_DAY
-from recsys_assets.ingest.supply.sheets import Cells, examples, find
+from recsys_assets.ingest.supply.cells import Cells, find
+from recsys_assets.ingest.supply.levels import NEW_STORE
 from recsys_assets.storage.table import Table
 
 OPEN_END = 10 * 365  # days after the last
@@ -72,7 +74,7 @@ def _stores(cells: Cells, facts: Facts, others: Sequence[str]) -> Array:
         f"is no store. The log has {examples(facts.stores)}.",
         cells.real,
     )
-    return sheet.per_row("store", np.where(store < len(facts.stores), store, -2))
+    return sheet.per_row("store", np.where(store < len(facts.stores), store, NEW_STORE))
 
 
 def _discounts(cells: Cells) -> Array:

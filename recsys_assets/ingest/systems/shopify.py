@@ -128,8 +128,8 @@ SYSTEM = System(
         ORDERS,
         INVENTORY,
         PRODUCTS,
-        Layout("ignore", "order name kind gateway"),
-    ),  # the last is its payments
+        Layout("ignore", "order name kind gateway"),  # its payments
+    ),
     # Cash on delivery and bank transfers stay pending, often for good.
     {Status.SALE: "pending, unpaid, due", Status.VOID: "voided, expired"},
     names={

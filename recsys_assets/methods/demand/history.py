@@ -92,9 +92,7 @@ class History:
     def _without_bulk_orders(self, promotions: Spans) -> Array:
         rows, usual = bulk_orders(self.sales, self.starts)
         series = np.searchsorted(self.starts, rows, "right") - 1
-        is_bulk = ~promotions.cover(
-            series, self.sales["day"][rows]
-        )  # or it is the promotion's lift
+        is_bulk = ~promotions.cover(series, self.sales["day"][rows])  # or it is their lift
         units = self.sales["units"].astype(float)
         units[rows[is_bulk]] = usual[is_bulk]
         return units
