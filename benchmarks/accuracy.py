@@ -113,7 +113,7 @@ def demand(log_file, days, settings, *more_files):
             FOLDER / "exports/demand.csv", dtype={"item_id": str}, index_col="item_id"
         )
         items, past, true = demand_yardstick.weekly(log, day)
-        said = said.reindex(items, fill_value=0)
+        said = said.select_dtypes("number").reindex(items, fill_value=0)
         inside = (said["low_units"] <= true) & (true <= said["high_units"])
         error = demand_yardstick.error(past, true, said["expected_units"].to_numpy())
         yield error, inside[past[:, -13:].mean(axis=1) >= 5].mean()

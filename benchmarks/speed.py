@@ -78,10 +78,10 @@ def small():
 
 
 def demo():
+    """Run `small` first, which compiles both sides' kernels."""
     folder = WORK / "demo"
-    for kind in ("first, which compiles", "second"):
-        before = earlier_recsys(BEFORE, "demo", "--data", from_scratch(folder))
-        report(f"`recsys demo`, {kind}", recsys(from_scratch(folder), "demo"), before)
+    before = earlier_recsys(BEFORE, "demo", "--data", from_scratch(folder))
+    report("`recsys demo`", recsys(from_scratch(folder), "demo"), before)
 
 
 def many_files():
