@@ -15,6 +15,7 @@ STEADY = 0.6  # below this variance over mean, Poisson's scatter would be far to
 # The columns of a spell: its demand's mean, own variance and level's deviation, the units that
 # arrive after it, and whether it lies before the order's arrival.
 MEAN, VARIANCE, DEVIATION, ARRIVING, IS_EARLY = range(5)
+NOTHING = 1e-12  # units; a level can be drawn so near 0 that the gamma's shape would be 0
 SLACK = 0.01  # of a unit, so that rounding errors order no further pack
 
 
@@ -85,7 +86,7 @@ def _play(
     result, short = np.zeros((2, len(on_hand))), np.empty(paths)
 
     def demand(mean: float, variance: float, is_loose: bool) -> float:
-        if mean <= 0:
+        if mean < NOTHING:
             return 0.0
         if is_loose:
             scale = max(variance / mean, 1e-9)
@@ -100,7 +101,7 @@ def _play(
     for series in range(len(on_hand)):
         own = spells[starts[series] : starts[series + 1]]
         expected, period = own[:, MEAN].sum(), (own[:, MEAN] * (1 - own[:, IS_EARLY])).sum()
-        if expected <= 0:
+        if expected < NOTHING:
             continue
         np.random.seed(seeds[series])
         level_variance = max((own[:, DEVIATION].sum() / expected) ** 2, 1e-12)

@@ -8,6 +8,7 @@ import pytest
 
 from recsys_assets import api
 from recsys_assets.errors import InputError
+from recsys_assets.methods.stock import policy
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 DAYS = pd.date_range("2024-01-01", periods=140)  # to Sunday, 19 May
@@ -219,3 +220,11 @@ def test_the_replay_beats_weeks_of_cover_where_promotions_are_known():
     assert 0.9 < scores["stock", "stock", "fill_rate"] <= 1
     assert abs(scores["demand", "demand", "bias"]) < 0.1
     assert 0.6 < scores["demand", "demand", "within_range_best_sellers"] <= 1
+
+
+def test_a_level_drawn_near_zero_is_no_demand():
+    series = np.arange(300)
+    spells = np.tile([0.02, 2, 0.3, 0, 0], (len(series), 1))  # slow, lumpy and very unsure
+    nothing, seeds = np.zeros(len(series)), series.astype(np.uint32)
+    units, _ = policy._play(spells, np.append(series, 300), nothing, nothing > 0, seeds, 0.9, 1000)
+    assert (units == 0).all()
