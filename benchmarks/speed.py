@@ -1,8 +1,8 @@
 """Whole-process time and memory beside the yardsticks. Run it with nothing else running.
 
 usage: python -m benchmarks.speed [PART ...]
-The default parts take about an hour and 25 GB of disk. `large`, `large_stock` and `competition`
-are extra.
+The default parts take about an hour and 25 GB of disk. `large`, `large_models`, `large_stock` and
+`competition` are extra.
 """
 
 import shutil
@@ -27,6 +27,11 @@ from benchmarks.measure import (
 ROUNDS = 3
 BEFORE = "3f52ba3"  # the last commit with four goals
 DEFAULT_GOALS = ("trending", "recommend", "discover", "customers", "reorder", "demand")
+# Selecting one table of a step makes all of them. `history_lines` is sharded, but others need it.
+WHOLE_SHOP_ASSETS = (
+    "daily_sales", "item_signals", "ranker", "related_scores", "customer_model", "store_sales",
+    "demand", "history_lines", "reorder_targets", "item_features", "datetime_features",
+)  # fmt: skip
 API = """import sys, pandas; from recsys_assets import api
 log = pandas.read_csv(sys.argv[1], engine="pyarrow")
 for goal in sys.argv[2:]: getattr(api, goal)(log)"""
@@ -192,6 +197,17 @@ def large():
     report("`trending`, ten times the size", tenfold, full)
 
 
+def large_models():
+    """The steps that see the whole shop at once, each as a process. Run `large` first."""
+    folder = data_set("hm_parquet", 10)
+    where = {"RECSYS_DATA_DIR": str(folder), "DAGSTER_HOME": str(folder / "dagster")}
+    materialize = [BIN / "dagster", "asset", "materialize", "-m", "recsys_assets.definitions"]
+    for asset in WHOLE_SHOP_ASSETS:
+        shards = ["--partition-range", "00...07"] * (asset == "history_lines")
+        cost = measure(*materialize, "--select", asset, *shards, **where)
+        report(f"`{asset}`, ten times the size", cost)
+
+
 def competition():
     """On the largest real data that it gets through within an hour, without each last order."""
     journey, folder, holdout = WORK / "journey", WORK / "competition", YARDSTICKS / "holdout.py"
@@ -219,9 +235,10 @@ if __name__ == "__main__":
             reorder,
             stock,
             large,
+            large_models,
             large_stock,
             competition,
         )
     }
-    for name in sys.argv[1:] or list(parts)[:-3]:
+    for name in sys.argv[1:] or list(parts)[:-4]:
         parts[name]()

@@ -24,7 +24,7 @@ from recsys_assets.errors import InputError
 from recsys_assets.goals import GOALS, GRAPH, Goal
 from recsys_assets.ingest import assemble, guards
 from recsys_assets.ingest import steps as ingest
-from recsys_assets.ingest.availability import NO_MATCH, unavailable_items
+from recsys_assets.ingest.availability import unavailable_items
 from recsys_assets.ingest.columns.heading import Heading
 from recsys_assets.ingest.files.formats import AnyFrame, frame_grid
 from recsys_assets.ingest.parsing.listings import UNAVAILABLE, read_listing
@@ -40,7 +40,7 @@ _RESULTS = GOALS | {
     "related": Goal(
         "What goes with each item.",
         [],
-        replace(GOALS["recommend"].export, files={RELATED.name: ""}, frame=RELATED.frame),
+        replace(GOALS["recommend"].export, files={RELATED.name: ""}).with_frame(RELATED),
     )
 }
 __all__ = ["cart", "load", *_RESULTS]
@@ -82,10 +82,11 @@ def __getattr__(name: str) -> Callable[..., pd.DataFrame]:
             "promotions": promotions,
         }
         run = _ingested(purchases, items, users, unavailable, supply, values)
-        need = _RESULTS[name].needs
-        if need and not need.is_met(lambda table: run.table(table.name), run.store.settings):
-            raise InputError(f"{name} needs {need.words}. Give it as the argument `{name}`.")
-        return _RESULTS[name].export.frame(run.table, run.store.settings)
+        if lack := _RESULTS[name].lack(run.facts.has_dates, run.table, run.store.settings):
+            raise InputError(f"{name} needs {lack}. Give it as the argument `{name}`.")
+        if (export := _RESULTS[name].export).frame_reads:
+            run.keep_only(export.frame_reads)  # the result may be as large as all the rest
+        return export.frame(run.table, run.store.settings)
 
     goal.__name__ = goal.__qualname__ = name
     goal.__doc__ = f"{_RESULTS[name].summary} As in {next(iter(_RESULTS[name].export.files))}."
@@ -117,15 +118,13 @@ def _ingested(
         unavailable = pd.DataFrame({"item_id": _ids(unavailable)}, dtype="str")
     heading = Heading(frame_grid(unavailable, "unavailable"), {})
     listings = list(read_listing(heading, UNAVAILABLE, settings))
-    barred, rules = unavailable_items(log.items, listings, log.facts)
-    run.put(ingest.unavailable, (barred, rules))
+    barred = unavailable_items(log.items, listings, log.facts)
+    run.put(ingest.unavailable, barred.tables())
     sheets = supply_frames(supply | {"items": items}, log.items, settings)
     tables = supply_tables(sheets, run.table("purchases"), log.items, log.facts, settings)
-    for note in [note for note in rules["note"] if NO_MATCH in note] + tables[-1][
-        "note"
-    ].to_pylist():
-        warnings.warn(note, stacklevel=3)
     run.put(ingest.supply, tables)
+    for note in barred.misses + run.table("supply_notes").read()["note"].to_pylist():
+        warnings.warn(note, stacklevel=3)
     return run
 
 

@@ -40,6 +40,5 @@ def require_extra(extra: str, module: str, needed_by: str) -> None:
 def examples(texts: Iterable[str]) -> str:
     """The first few, for a message."""
     distinct = list(dict.fromkeys(texts))
-    return ", ".join(map(repr, distinct[:MOST_EXAMPLES])) + ", ..." * (
-        len(distinct) > MOST_EXAMPLES
-    )
+    shown = ", ".join(map(repr, distinct[:MOST_EXAMPLES]))
+    return f"{shown}, ..." if len(distinct) > MOST_EXAMPLES else shown

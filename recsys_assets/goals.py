@@ -1,6 +1,5 @@
 """The registry. The command line, the Python API, the manifest and docs/goals.md follow from it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from recsys_assets.deliver.exports import recommend as recommend_files
 from recsys_assets.deliver.exports import reorder as reorder_files
 from recsys_assets.deliver.exports import stock as stock_files
 from recsys_assets.deliver.exports import trending as trending_files
-from recsys_assets.deliver.exports.export import Export
+from recsys_assets.deliver.exports.export import Export, Tables
 from recsys_assets.deliver.report import export as report_files
 from recsys_assets.ingest import steps as ingest
 from recsys_assets.methods import discover, recommend
@@ -29,7 +28,6 @@ from recsys_assets.methods.trending import steps as trending
 from recsys_assets.settings import Settings
 from recsys_assets.steps.graph import Graph
 from recsys_assets.steps.step import Step, steps_in
-from recsys_assets.storage.lazy import LazyTable
 from recsys_assets.storage.table import Table
 from recsys_assets.storage.tables import STOCK_LEVELS
 
@@ -40,10 +38,10 @@ class Need(NamedTuple):
     source: Table | str
     words: str
 
-    def is_met(self, table: Callable[[Table], LazyTable], settings: Settings) -> bool:
+    def is_met(self, table: Tables, settings: Settings) -> bool:
         if isinstance(self.source, str):
             return bool(getattr(settings, self.source))
-        return len(table(self.source).read(*self.source.key)) > 0
+        return len(table(self.source.name).read(*self.source.key)) > 0
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,14 @@ class Goal:
     export: Export
     by_default: bool = True  # built when no goal is named, and by the cron lines
     needs: Need | None = None
+
+    def lack(self, has_dates: bool, table: Tables | None, settings: Settings) -> str:
+        """What the data lacks for it, in words. Without tables, only the dates are judged."""
+        if self.export.step.needs_dates and not has_dates:
+            return "dates"
+        if table and self.needs and not self.needs.is_met(table, settings):
+            return self.needs.words
+        return ""
 
 
 GOALS = {

@@ -216,13 +216,13 @@ class Settings(Strict):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """Where frame steps and XGBoost run. `auto` takes a GPU only if it passes a test."""
     scheduler: str | None = None
-    """A Dask scheduler's address. Without one, shards are worked through on this machine."""
+    """A Dask scheduler's address. Without one, all work is done on this machine."""
     history: str | None = None
     """A local folder for the run history, in place of `dagster/`. Only in `recsys.toml`."""
     threads: int | None = Field(default=None, ge=1, le=1024)
     """Threads for kernels, Arrow and XGBoost. The default is the CPUs this process may use."""
     shards: int = Field(default=8, ge=1, le=100)
-    """User partitions. More shards need less memory. Only in `recsys.toml`."""
+    """User partitions. A large one is worked in pieces. Only in `recsys.toml`."""
     weeks: int = Field(default=105, ge=1, le=1000)
     """Week partitions: how far back trending looks. Only in `recsys.toml`."""
 

@@ -10,8 +10,8 @@ from recsys_assets.commands.terminal import say, show_facts, show_table
 from recsys_assets.compute.threads import use_threads
 from recsys_assets.deliver.sink import require_writable
 from recsys_assets.errors import InputError
-from recsys_assets.facts import Facts, FileFacts
-from recsys_assets.goals import GOALS, Goal
+from recsys_assets.facts import FileFacts
+from recsys_assets.goals import GOALS
 from recsys_assets.ingest import guards
 from recsys_assets.ingest.availability import unavailable_items
 from recsys_assets.ingest.files.raw_files import RawFiles
@@ -28,7 +28,6 @@ from recsys_assets.settings import Settings, load_settings
 from recsys_assets.storage.folder import Folder
 from recsys_assets.storage.folder_store import stored_facts
 from recsys_assets.storage.lazy import LazyTable
-from recsys_assets.storage.table import Table
 from recsys_assets.storage.tables import SUPPLY_NOTES
 
 MOST_ALIKE = 10
@@ -46,9 +45,12 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
     facts = log.facts
     show_table(("File", "Used for", "Rows", "Columns"), _file_rows(facts.files))
     say()
-    _, rules = unavailable_items(log.items, listings, facts)
-    show_facts(facts, rules["note"] + supplied[SUPPLY_NOTES]["note"].to_pylist(), settings)
-    lacking = {name: _lack(goal, facts, supplied, settings) for name, goal in GOALS.items()}
+    notes = unavailable_items(log.items, listings, facts).notes
+    show_facts(facts, notes + supplied[SUPPLY_NOTES.name].read()["note"].to_pylist(), settings)
+    lacking = {
+        name: goal.lack(facts.has_dates, supplied.__getitem__, settings)
+        for name, goal in GOALS.items()
+    }
     say("Goals: " + ", ".join(name for name, lack in lacking.items() if not lack))
     for lack in dict.fromkeys(filter(None, lacking.values())):
         say(f"Not possible without {lack}: {', '.join(n for n in lacking if lacking[n] == lack)}")
@@ -63,7 +65,7 @@ def check_raw(data: Path | None, overrides: Sequence[str]) -> None:
         raise InputError(problem)
 
 
-def _supply(log: Log, raw: RawFiles, settings: Settings) -> dict[Table, pa.Table]:
+def _supply(log: Log, raw: RawFiles, settings: Settings) -> dict[str, LazyTable]:
     def purchases(rows: Rows, columns: Sequence[str] | None, where: object) -> pa.Table:
         return pa.table(
             {name: rows.get(name, 1 if name == "units" else -1).copy() for name in columns or ()}
@@ -74,15 +76,9 @@ def _supply(log: Log, raw: RawFiles, settings: Settings) -> dict[Table, pa.Table
         sheets = supply_files(raw, log.items, log.facts, settings)
         lines = LazyTable(tuple(partial(purchases, rows) for rows in log.lines), is_sharded=True)
         tables = building.supply_tables(sheets, lines, log.items, log.facts, settings)
-    return dict(zip(building.TABLES, tables, strict=True))
-
-
-def _lack(goal: Goal, facts: Facts, supplied: dict[Table, pa.Table], settings: Settings) -> str:
-    if goal.export.step.needs_dates and not facts.has_dates:
-        return "dates"
-    if goal.needs and not goal.needs.is_met(lambda table: LazyTable.of(supplied[table]), settings):
-        return goal.needs.words
-    return ""
+    return {
+        table.name: LazyTable.of(rows) for table, rows in zip(building.TABLES, tables, strict=True)
+    }
 
 
 def _file_rows(files: Sequence[FileFacts]) -> Iterator[tuple[str, ...]]:

@@ -68,8 +68,8 @@ class Cluster(Workers):
                     working_at = self._watch(client, checked, working_at)
         except KilledWorker as error:
             raise RecsysError(
-                "A task killed every worker that tried it. Give the workers more memory, "
-                "or raise `shards` in recsys.toml."
+                "A task killed every worker that tried it. Give the workers more memory or "
+                "fewer threads."
             ) from error
         except (CancelledError, CommClosedError) as error:
             raise RecsysError(f"Lost the Dask scheduler at {self.address}.") from error
@@ -93,7 +93,7 @@ class Cluster(Workers):
         if time.monotonic() - working_at > 2 * PATIENCE_SECONDS:
             raise RecsysError(
                 f"The workers of {self.address} have paused for lack of memory. Restart them with "
-                "a higher --memory-limit, or raise `shards` in recsys.toml."
+                "a higher --memory-limit or fewer threads."
             )
         return working_at
 

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import dagster as dg
 
@@ -25,6 +25,7 @@ from recsys_assets.settings import load_settings
 from recsys_assets.steps.stamps import is_current, open_store, raw_has_changed
 from recsys_assets.steps.step import Step
 from recsys_assets.storage.folder_store import FolderStore
+from recsys_assets.storage.lazy import LazyTable
 from recsys_assets.storage.store import parts_of, scan
 from recsys_assets.storage.tables import RULE_NOTES, SUPPLY_NOTES
 
@@ -47,10 +48,7 @@ class Refresh:
         if unknown := [goal for goal in goals if goal not in GOALS]:
             raise InputError(f"There is no goal '{unknown[0]}'. The goals are: {', '.join(GOALS)}.")
         self.goals, self.left_out = list(goals or DEFAULT_GOALS), dict[str, str]()
-        if not self.dated:
-            self._leave_out(
-                {goal: "dates" for goal in self.goals if GOALS[goal].export.step.needs_dates}
-            )
+        self._leave_out({name: GOALS[name].lack(self.dated, None, settings) for name in self.goals})
         self.built: list[Step] = []
         self.published: list[str] = []
         workers_for(self.store)  # an unfit cluster should not wait for ingest
@@ -100,19 +98,18 @@ class Refresh:
 
     def _unmet_needs(self) -> dict[str, str]:
         """A goal that has files from before still runs, and so removes them."""
-        needs = (
-            (name, goal.needs)
+        return {
+            name: goal.lack(self.dated, self._table, self.store.settings)
             for name, goal in GOALS.items()
             if name in self.goals and not entries_of(self.mount.folder, goal.export.step.writes[0])
-        )
-        return {
-            goal: need.words
-            for goal, need in needs
-            if need and not need.is_met(partial(scan, self.store), self.store.settings)
         }
 
-    def _leave_out(self, lacking: dict[str, str]) -> None:
-        """Takes goals, each with what the data lacks for it."""
+    def _table(self, name: str) -> LazyTable:
+        return scan(self.store, GRAPH.tables[name])
+
+    def _leave_out(self, lacks: dict[str, str]) -> None:
+        """Takes goals, each with what the data lacks for it, if anything."""
+        lacking = {goal: what for goal, what in lacks.items() if what}
         if len(lacking) == len(self.goals):
             raise InputError(
                 " ".join(

@@ -1,6 +1,7 @@
 """Which items the business rules reach. A rule that misses shows in no result, so runs say so."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +13,18 @@ from recsys_assets.errors import examples
 from recsys_assets.facts import Facts
 from recsys_assets.ingest.parsing.listings import Listing
 
-NO_MATCH = "match nothing sold"
+
+class Unavailable(NamedTuple):
+    item: Array
+    notes: list[str]  # on what each listing matches
+    misses: list[str]  # those of the notes that tell of entries without a match
+
+    def tables(self) -> tuple[Columns, dict]:
+        return {"item": self.item}, {"note": self.notes}
 
 
-def unavailable_items(
-    items: pa.Table, listings: Sequence[Listing], facts: Facts
-) -> tuple[Columns, dict]:
-    """The items that are barred, and a note on what each listing matches."""
-    unavailable, notes = np.zeros(len(items), bool), []
+def unavailable_items(items: pa.Table, listings: Sequence[Listing], facts: Facts) -> Unavailable:
+    unavailable, notes, misses = np.zeros(len(items), bool), [], []
     for listing in listings:
         name, columns = listing.name, listing.columns
         # A row has done its job if any of its cells matches.
@@ -29,13 +34,14 @@ def unavailable_items(
         notes.append(f"{name} bars {barred.sum():,} item(s).")
         if len(missed := columns[0].filter(~found & to_mask(pc.not_equal(columns[0], "")))):
             some = examples(missed.to_pylist())
-            notes[-1] += f" {len(missed):,} of its entries {NO_MATCH}, such as {some}."
+            notes[-1] += f" {len(missed):,} of its entries match nothing sold, such as {some}."
+            misses.append(notes[-1])
     unavailable[facts.withdrawn] = True
     if facts.withdrawn:
         notes.append(
             f"{len(facts.withdrawn):,} item(s) are withdrawn in the catalogue, and so unavailable."
         )
-    return {"item": np.flatnonzero(unavailable)}, {"note": notes}
+    return Unavailable(np.flatnonzero(unavailable), notes, misses)
 
 
 def _match(items: pa.Table, listed: pa.Array) -> tuple[Array, Array]:

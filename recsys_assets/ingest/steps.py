@@ -100,7 +100,7 @@ def unavailable(
     """The items in raw/unavailable.csv, and those that a shop system's products export has as
     not on sale. No model depends on it."""
     listings = read_listings(RawFiles(folder).unavailable, UNAVAILABLE, settings)
-    return unavailable_items(items, listings, facts)
+    return unavailable_items(items, listings, facts).tables()
 
 
 @step(*building.TABLES, fingerprint=_supply_files)

@@ -1,11 +1,13 @@
 """Runs steps in memory, for backtests, the Python API and tests. It touches no file."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from recsys_assets.compute.device import Device, to_arrow
+from recsys_assets.compute.memory import release_memory
 from recsys_assets.compute.workers import Workers
 from recsys_assets.facts import Facts
 from recsys_assets.settings import Settings, parse_settings
@@ -40,6 +42,13 @@ class MemoryRun:
             parts = parts_of(step.partitioned_by, self.store.settings)
             build(step, self.graph, self.store, parts, self.device, Workers(), scratch=None)
         return scan(self.store, self.graph.tables[name])
+
+    def keep_only(self, names: Sequence[str]) -> None:
+        """Builds these, and frees all others. Nothing more can be built afterwards."""
+        for name in names:
+            self.table(name)
+        self.store.tables = {name: self.store.tables[name] for name in names}
+        release_memory()
 
 
 def call_on_frames(step: Step, **given: Any) -> pd.DataFrame | tuple[pd.DataFrame, ...]:

@@ -18,7 +18,7 @@ from recsys_assets.storage.lazy import select
 
 KEYS = {"user": "user_key", "item": "item_key"}
 KEPT_BYTES = "kept bytes"  # in the footer of a file that adds to a kept one
-Numbering = Callable[[str], pa.Table]  # for "user" or "item": each one's number and key
+Numbering = Callable[[str], Array]  # for "user" or "item": the numbers, by key
 
 
 def kept_path(path: Path) -> Path:
@@ -26,11 +26,11 @@ def kept_path(path: Path) -> Path:
 
 
 def has_kept(path: Path) -> bool:
-    return KEPT_BYTES in parquet.footer(path)
+    return KEPT_BYTES in parquet.footer(path).notes
 
 
-def lacks_kept(path: Path) -> bool:
-    size, kept = parquet.footer(path).get(KEPT_BYTES), kept_path(path)
+def lacks_kept(path: Path, footer: parquet.Footer) -> bool:
+    size, kept = footer.notes.get(KEPT_BYTES), kept_path(path)
     return size is not None and not (kept.exists() and kept.stat().st_size == int(size))
 
 
@@ -43,10 +43,10 @@ def as_stored(path: Path, columns: Sequence[str]) -> pa.Table:
     return pa.concat_tables(parquet.read(each, columns) for each in paths)
 
 
-def lasting(path: Path) -> pa.Table:
-    """The file's rows that outlast a refresh, which moves every user's next order."""
+def lasting(path: Path, passing: str) -> pa.Table:
+    """The file's rows that outlast a refresh: those that the column `passing` does not mark."""
     rows = parquet.read(path)
-    return rows.filter(~rows["is_target"].to_numpy()) if "is_target" in rows.column_names else rows
+    return rows.filter(~rows[passing].to_numpy()) if passing else rows
 
 
 def numbered(rows: pa.Table, numbering: Numbering | None) -> pa.Table:
@@ -54,19 +54,22 @@ def numbered(rows: pa.Table, numbering: Numbering | None) -> pa.Table:
     columns = dict(zip(rows.column_names, rows.columns, strict=True))
     for name, key in KEYS.items():
         if numbering and key in columns:
-            columns[key] = segments.look_up(_numbers(numbering(name)), rows[key].to_numpy())
+            columns[key] = segments.look_up(numbering(name), rows[key].to_numpy())
     names = {key: name for name, key in KEYS.items()}
     schema = pa.schema(field.with_name(names.get(field.name, field.name)) for field in rows.schema)
     return pa.table(list(columns.values()), schema=schema)
 
 
 def read(
-    path: Path, columns: Sequence[str], where: parquet.Where, numbering: Numbering
+    path: Path,
+    footer: parquet.Footer,
+    columns: Sequence[str],
+    where: parquet.Where,
+    numbering: Numbering,
 ) -> pa.Table:
     """With numbers, and in their order."""
-    stored = parquet.column_names(path)
-    spelled = {name: key for name, key in KEYS.items() if key in stored}  # none in format 1
-    if not has_kept(path):
+    spelled = {name: key for name, key in KEYS.items() if key in footer.columns}  # none in format 1
+    if KEPT_BYTES not in footer.notes:
         names = [spelled.get(name, name) for name in columns]
         values = {spelled.get(name, name): value for name, value in where.items()}
         return numbered(parquet.read(path, names, values), None)
@@ -80,8 +83,7 @@ def read(
     return select(pa.concat_tables([kept, added]).select(wanted).take(order), columns, where)
 
 
-def _numbers(numbering: pa.Table) -> Array:
-    number, key = (column.to_numpy() for column in numbering.columns)
+def numbers_by_key(number: Array, key: Array) -> Array:
     by_key = np.empty(key.max(initial=0) + 2, np.int32)
     by_key[key], by_key[-1] = number, -1  # guests stay
     return by_key

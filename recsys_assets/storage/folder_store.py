@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from recsys_assets import __version__
+from recsys_assets.compute.kernel import Array
 from recsys_assets.errors import StaleError
 from recsys_assets.facts import Facts
 from recsys_assets.settings import UNSTAMPED, Settings
@@ -35,8 +36,9 @@ class FolderStore:
 
     def read(self, table: Table, place: Place, columns: Names, where: Where) -> pa.Table:
         path = asset_path(self.folder, table, *place)
-        is_missing = table.keeps_rows and additions.lacks_kept(path)
-        if is_missing or parquet.footer(path).get("stamp", "") != self.stamps.get(table.name):
+        footer = parquet.footer(path)
+        is_missing = additions.lacks_kept(path, footer)
+        if is_missing or footer.notes.get("stamp", "") != self.stamps.get(table.name):
             key = "" if place.part is None else f" [{part_key(table.split, place.part)}]"
             state = "missing" if is_missing or not path.exists() else "out of date"
             raise StaleError(
@@ -44,8 +46,8 @@ class FolderStore:
                 "Materialize it first, or use `recsys run`."
             )
         if table.keeps_rows:
-            numbering = partial(self._numbering, place)
-            return additions.read(path, columns or table.columns, where, numbering)
+            numbering = cache(partial(self._numbering, place))
+            return additions.read(path, footer, columns or table.columns, where, numbering)
         rows = parquet.read(path, columns, where)
         return self._with_models(rows) if "model" in table.columns and not columns else rows
 
@@ -57,9 +59,10 @@ class FolderStore:
         head = parquet.head(path, rows, columns)
         return additions.numbered(head, None) if table.keeps_rows else head
 
-    def _numbering(self, place: Place, name: str) -> pa.Table:
+    def _numbering(self, place: Place, name: str) -> Array:
         table, own = (USERS, place) if name == "user" else (ITEMS, Place(None))
-        return self.read(table, own, [name, additions.KEYS[name]], {})
+        rows = self.read(table, own, [name, key := additions.KEYS[name]], {})
+        return additions.numbers_by_key(rows[name].to_numpy(), rows[key].to_numpy())
 
     def write(self, table: Table, place: Place, data: pa.Table) -> None:
         data = self._without_models(data) if "model" in table.columns else data
@@ -71,16 +74,15 @@ class FolderStore:
     def add(self, table: Table, place: Place, data: pa.Table) -> None:
         """Takes rows with keys in place of their numbers. What is stored must be whole."""
         path = asset_path(self.folder, table, *place)
-        kept, digests = (
-            additions.kept_path(path),
-            read_receipt(self.folder, table, *place)["digests"],
-        )
+        kept = additions.kept_path(path)
+        digests = read_receipt(self.folder, table, *place)["digests"]
         if additions.has_kept(path):
-            data = pa.concat_tables([additions.lasting(path), additions.with_keys(data)])
+            earlier = additions.lasting(path, table.passing)
+            data = pa.concat_tables([earlier, additions.with_keys(data)])
             digest = digests[self._name(kept)]
-        elif "is_target" in table.columns:
+        elif table.passing:
             with self.folder.replacing(kept) as draft:
-                parquet.write(draft, additions.lasting(path), (), {})
+                parquet.write(draft, additions.lasting(path, table.passing), (), {})
             digest = file_digest(kept)
         else:
             path.replace(kept)
@@ -96,9 +98,9 @@ class FolderStore:
         kept: Path | None = None,
     ) -> None:
         path, stamp = asset_path(self.folder, table, *place), self.stamps[table.name]
-        footer = {"stamp": stamp} | (
-            {additions.KEPT_BYTES: str(kept.stat().st_size)} if kept else {}
-        )
+        footer = {"stamp": stamp}
+        if kept:
+            footer[additions.KEPT_BYTES] = str(kept.stat().st_size)
         data = additions.with_keys(data) if table.keeps_rows else data
         with self.folder.replacing(path) as draft:
             parquet.write(draft, data, data.column_names[: len(table.key)], footer)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -31,21 +32,23 @@ def write(path: Path, table: pa.Table, key: Sequence[str], footer: Mapping[str, 
     )
 
 
-def footer(path: Path) -> dict[str, str]:
+class Footer(NamedTuple):
+    notes: dict[str, str]
+    columns: list[str]
+
+
+def footer(path: Path) -> Footer:
     """Empty if the file is missing or damaged."""
     try:
-        pairs = pq.read_schema(path).metadata or {}
-        return {key.decode(): value.decode() for key, value in pairs.items()}
+        schema = pq.read_schema(path)
+        pairs = (schema.metadata or {}).items()
+        return Footer({key.decode(): value.decode() for key, value in pairs}, schema.names)
     except OSError, ValueError:
-        return {}
+        return Footer({}, [])
 
 
 def row_count(path: Path) -> int:
     return pq.read_metadata(path).num_rows
-
-
-def column_names(path: Path) -> list[str]:
-    return pq.read_schema(path).names
 
 
 def read(path: Path, columns: Sequence[str] | None = None, where: Where | None = None) -> pa.Table:

@@ -22,6 +22,7 @@ class Table:
     has_features: bool = False  # further float columns, named by the code that fills them
     unique: bool = True
     keeps_rows: bool = False  # a refresh may add to its files; see additions.py
+    passing: str = ""  # a column that marks the rows which each refresh replaces
     own_columns: Mapping[str, Column] = field(default_factory=dict)  # those of no other table
 
     @property

@@ -19,6 +19,7 @@ ORDERS = Table(
     ("day", "dow", "hour", "is_target", "order_id"),
     "shard",
     keeps_rows=True,
+    passing="is_target",
 )
 USERS = Table(
     "users", "One user.", ("user",), ("user_id", "age", "segment", "purchases", "user_key"), "shard"

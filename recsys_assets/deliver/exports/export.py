@@ -1,11 +1,11 @@
 """A goal's export: its files, and the step that writes them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from inspect import getdoc
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import pandas as pd
 import pyarrow as pa
@@ -37,6 +37,10 @@ class Export:
     files: Mapping[str, str]  # what each one holds
     frame: Callable[[Tables, Settings], pd.DataFrame]  # the main result, for the Python API
     parts: Callable[[Tables, Settings], Mapping[str, Iterator[pa.Table]]]  # for the sink
+    frame_reads: Sequence[str] = ()  # if known, so that the other tables can be freed first
+
+    def with_frame(self, file: Csv) -> Self:
+        return replace(self, frame=file.frame, frame_reads=file.reads)
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,11 @@ class Csv:
     def parameters(self) -> list[Parameters]:
         shape = self._named("").shape if self.for_each else self.shape
         return list(map(Parameters.of, [shape, *self.functions[1:]]))
+
+    @property
+    def reads(self) -> list[str]:
+        asked = (name for each in self.parameters for name, _ in each.all_tables)
+        return list(dict.fromkeys([*asked, *ID_TABLES]))
 
     def expanded(self, settings: Settings) -> Iterable[Csv]:
         return map(self._named, getattr(settings, self.for_each)) if self.for_each else [self]
@@ -122,7 +131,7 @@ def csv_export(
 
     functions = [function for file in files for function in file.functions]
     asked = [each for file in files for each in file.parameters]
-    tables = {table: Input() for each in asked for table in (*dict(each.all_tables), *ID_TABLES)}
+    tables = {table: Input() for file in files for table in file.reads}
     settings = tuple({setting for each in asked for setting in each.all_settings})
     step = Step(
         name,
@@ -139,9 +148,8 @@ def csv_export(
             ]
         ),
     )
-    return Export(
-        step, {file.name: getdoc(file.shape) or "" for file in files}, files[0].frame, parts
-    )
+    described = {file.name: getdoc(file.shape) or "" for file in files}
+    return Export(step, described, files[0].frame, parts, files[0].reads)
 
 
 def _write(

@@ -70,7 +70,7 @@ def write_manifest(store: FolderStore) -> None:
     made."""
     folder, exports = store.folder, Entries()
     for asset, entries in sorted(stored_entries(folder).items()):
-        stamp = parquet.footer(asset_path(folder, export_table(asset), None)).get("stamp", "")
+        stamp = parquet.footer(asset_path(folder, export_table(asset), None)).notes.get("stamp", "")
         exports |= {
             name: entry | {"stale": stamp != store.stamps.get(asset)}
             for name, entry in entries.items()

@@ -1,6 +1,5 @@
 """The files of the goal `lists`."""
 
-from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -34,12 +33,9 @@ def _only(name: str, named_lists: LazyTable) -> LazyTable:
     return LazyTable.of(rows.filter(pc.equal(rows["list"], name)).drop_columns("list"))
 
 
-EXPORT = replace(
-    csv_export(
-        "named_lists_export",
-        Csv("lists/NAME.csv", one_list, method, for_each="lists"),
-        Csv("lists/NAME_wide.csv", one_wide_list, method, for_each="lists"),
-        needs_dates=True,
-    ),
-    frame=Csv("", all_lists, method).frame,
-)
+EXPORT = csv_export(
+    "named_lists_export",
+    Csv("lists/NAME.csv", one_list, method, for_each="lists"),
+    Csv("lists/NAME_wide.csv", one_wide_list, method, for_each="lists"),
+    needs_dates=True,
+).with_frame(Csv("", all_lists, method))

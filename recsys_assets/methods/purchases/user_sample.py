@@ -11,10 +11,13 @@ from recsys_assets.storage.lazy import LazyTable
 
 def sample_users(users: LazyTable, purchases: int, seed: int) -> Array:
     """Marks users until their purchases reach the given number."""
-    rows = users.read("user_id", "purchases")
-    return within_budget(
-        draw(hash_text(rows["user_id"]), seed), rows["purchases"].to_numpy(), purchases
-    )
+    costs = users.arrays("purchases")["purchases"]
+    return within_budget(draw(user_hashes(users), seed), costs, purchases)
+
+
+def user_hashes(users: LazyTable) -> Array:
+    """By user. A shard at a time, since all ids together may take gigabytes."""
+    return np.concatenate([hash_text(shard.read("user_id")["user_id"]) for shard in users.shards()])
 
 
 def rows_of_users(table: LazyTable, marked: Array, *columns: str) -> Columns:

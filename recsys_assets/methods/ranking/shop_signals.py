@@ -1,7 +1,8 @@
 """The shop as of a day, arranged for looking things up."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ class ShopSignals:
     signals: Columns
     co_purchases: Columns
     segment_sales: Columns
-    quotient: Columns
+    get_quotient: Callable[[], Columns]  # only some callers need it, and it is slow to make
     catalogue: Catalogue
     decay: trending.Decay
     users: int  # in the whole shop
@@ -47,19 +48,20 @@ class ShopSignals:
         """From the stored tables."""
         by_item = {name: values for name, values in item_signals.items() if name != "item"}
         return cls(
-            by_item, co_purchases, segment_sales, quotient, Catalogue.of(items), decay, facts.users
+            by_item,
+            co_purchases,
+            segment_sales,
+            quotient.copy,
+            Catalogue.of(items),
+            decay,
+            facts.users,
         )
 
     @classmethod
     def as_of(cls, past: Past, decay: trending.Decay) -> ShopSignals:
         """What the stored tables would have held on the sample's day."""
         by_item, co_purchases, segment_sales = signal_tables(past, Device())
-        selling = np.flatnonzero(by_item["item_sales_7"])
-        sold = past.sales.weekly("purchases", past.sample.day, decay.weeks, selling)
-        week, column = np.nonzero(sold)
-        by_week = {"week": week, "item": selling[column], "purchases": sold[week, column]}
-        frame = weekly.quotient(pd.DataFrame(by_week))
-        quotient = {name: frame[name].to_numpy() for name in frame}
+        quotient = cache(partial(_quotient, past, by_item["item_sales_7"], decay.weeks))
         return cls(
             by_item, co_purchases, segment_sales, quotient, past.catalogue, decay, past.users
         )
@@ -82,12 +84,12 @@ class ShopSignals:
     def trending_items(self) -> Array:
         purchases = self.signals["item_sales_ever"]
         sold = pd.DataFrame({"item": np.arange(self.items), "purchases": purchases})
-        ranking = weekly.rank_items(pd.DataFrame(self.quotient), sold)["item"].to_numpy()
+        ranking = weekly.rank_items(pd.DataFrame(self.get_quotient()), sold)["item"].to_numpy()
         return ranking[purchases[ranking] > 0]
 
     @cached_property
     def quotients(self) -> trending.Quotients:
-        return trending.dense_quotients(self.quotient, self.items, self.decay.weeks)
+        return trending.dense_quotients(self.get_quotient(), self.items, self.decay.weeks)
 
     @cached_property
     def weekly_sales(self) -> Array:
@@ -132,3 +134,12 @@ def signal_tables(past: Past, device: Device) -> tuple[Columns, Columns, Columns
     by_item = signals.item_signals(past.sales, sample, catalogue)
     near = neighbours.co_purchases(sample, catalogue.listable, signals.best_sellers(by_item))
     return by_item, near, signals.segment_sales(sample, device)
+
+
+def _quotient(past: Past, last_week: Array, weeks: int) -> Columns:
+    selling = np.flatnonzero(last_week)
+    sold = past.sales.weekly("purchases", past.sample.day, weeks, selling)
+    week, column = np.nonzero(sold)
+    by_week = {"week": week, "item": selling[column], "purchases": sold[week, column]}
+    frame = weekly.quotient(pd.DataFrame(by_week))
+    return {name: frame[name].to_numpy() for name in frame}

@@ -45,7 +45,7 @@ class TrainingWeek:
     matrix: Array
     names: list[str]
     truth: Truth
-    simple_scores: dict[str, Array]  # average precision, by method and buyer
+    simple_scores: dict[str, Array]  # average precision, by method and buyer, if it may validate
 
 
 @dataclass
@@ -67,7 +67,7 @@ class RankerTraining:
         if len(weeks) < LEAST_WEEKS or hits < LEAST_HITS:
             why = f"{len(weeks)} weeks with {hits} foreseeable purchases are too few for a ranker"
             return Ensemble(methods[0], note=f"{what} use '{methods[0]}': {why}.")
-        recent = weeks[: max(round(len(weeks) * VALIDATION_SHARE), 1)]
+        recent = weeks[: _validating(len(weeks))]
         data, weight = self.training_set(weeks)
         rounds, parameters = self.recipe(hits)
         fit = partial(data.fit, PARAMETERS | parameters | {"seed": self.seed}, weight=weight)
@@ -113,7 +113,9 @@ class RankerTraining:
         most = min(MOST_WEEKS, MOST_LINES // max(len(self.past.sample.lines["day"]), 1))
         days = range(self.past.sample.day - 7, first_day + WARM_UP_DAYS - 2, -7)[:most]
         weeks: list[TrainingWeek] = []
-        for week in thread_stream(self.week_after, days):
+        # Asked for only as they are needed, when it is known which weeks before them were empty.
+        tasks = ((day, len(weeks) < _validating(len(days))) for day in days)
+        for week in thread_stream(lambda task: self.week_after(*task), tasks):
             weeks += [week] if len(week.matrix) else []
             rows = sum(len(week.matrix) for week in weeks)
             hits = sum(week.rows["label"].sum() for week in weeks)
@@ -121,7 +123,7 @@ class RankerTraining:
                 break
         return weeks
 
-    def week_after(self, day: int) -> TrainingWeek:
+    def week_after(self, day: int, may_validate: bool) -> TrainingWeek:
         lines, new_only = self.past.sample.lines, self.new_only
         past = self.past.until(day)
         shop = ShopSignals.as_of(past, self.decay)
@@ -136,7 +138,7 @@ class RankerTraining:
 
         rows = Sources(shop, new_only).candidates(users)
         scores = {}
-        for method in simple.simple_methods(new_only):
+        for method in simple.simple_methods(new_only) if may_validate else ():
             scored = simple.simple_scores(method, users, rows)
             lists = simple.fill_up(scored, users, self.rules, new_only, method)
             scores[method] = average_precision(lists, truth)
@@ -154,6 +156,10 @@ class RankerTraining:
         return average_precision(
             self.rules.lists(np.arange(len(week.truth.sizes)), scored), week.truth
         )
+
+
+def _validating(weeks: int) -> int:
+    return max(round(weeks * VALIDATION_SHARE), 1)
 
 
 def _mean(parts: list[Array]) -> float:

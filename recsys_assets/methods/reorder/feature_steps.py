@@ -6,12 +6,12 @@ from typing import Annotated
 import numpy as np
 import pyarrow as pa
 
-from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Columns
 from recsys_assets.compute.sampling import draw, hash_text
 from recsys_assets.compute.workers import Workers
 from recsys_assets.facts import Facts
+from recsys_assets.methods.purchases.user_sample import user_hashes
 from recsys_assets.methods.reorder import examples, pooled, targets
 from recsys_assets.methods.reorder import tables as t
 from recsys_assets.methods.reorder.features import date_time, item, succession
@@ -38,14 +38,14 @@ def order_history(
 @step(t.LAYERS, t.TARGETS)
 def reorder_targets(
     orders: Orders,
-    users: Annotated[pa.Table, Only("user", "user_id", "purchases")],
+    users: LazyTable,
     facts: Facts,
     *,
     preset: str,
     seed: int,
 ) -> tuple[Columns, Columns]:
     """The orders to predict, and the earlier ones that the preset learns from."""
-    draws, counts = draw(hash_text(users["user_id"]), seed), arrays(users.drop_columns("user_id"))
+    draws, counts = draw(user_hashes(users), seed), users.arrays("user", "purchases")
     layers, rows = targets.plan(orders, counts, draws, facts, PRESETS[preset])
     return dict(zip(t.LAYERS.columns, np.array(layers).T, strict=True)), rows
 
@@ -69,7 +69,7 @@ def item_features(
         PRESETS[preset].groups,
         pooled.history_shards(users, history_lines, history_orders),
     )
-    catalogue = item.catalogue(items, name_patterns if "published" in groups else {})
+    catalogue = item.catalogue(items, name_patterns, groups)
     count = partial(pooled.item_sums, layers=reorder_layers, preset=PRESETS[preset], facts=facts)
     layers: list[Columns] = []
     for sums in pooled.sums_by_layer(
@@ -148,8 +148,8 @@ def per_user_features(
     """What each user's own history says before each target, made in one pass over the shard."""
     chosen, layers = PRESETS[preset], []
     whole = History.of(users["user"].to_numpy(), history_lines, history_orders)
-    catalogue = item.catalogue(items, name_patterns if "published" in chosen.groups else {})
-    user_hashes, item_hashes = hash_text(users["user_id"]), hash_text(items["item_id"])
+    catalogue = item.catalogue(items, name_patterns, chosen.groups)
+    of_user, of_item = hash_text(users["user_id"]), hash_text(items["item_id"])
     for layer in reorder_layers:
         target, pairs = (
             each.where(layer=layer.number).arrays() for each in (reorder_targets, item_pairs)
@@ -159,8 +159,8 @@ def per_user_features(
             whole, target, catalogue, by_item, pairs, chosen
         )
         if layer.number and chosen.downsample_below:
-            hashes = 3 * user_hashes[np.searchsorted(whole.users, candidates["user"])]
-            draws = draw(hashes + item_hashes[candidates["item"]], seed, layer.number)
+            hashes = 3 * of_user[np.searchsorted(whole.users, candidates["user"])]
+            draws = draw(hashes + of_item[candidates["item"]], seed, layer.number)
             candidates = examples.downsample(candidates, draws, chosen)
         layers.append([with_layer(layer, rows) for rows in (user, candidates, none)])
     return tuple(map(pa.concat_tables, zip(*layers, strict=True)))

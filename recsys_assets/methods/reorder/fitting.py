@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Array
-from recsys_assets.compute.sampling import draw, hash_text
+from recsys_assets.compute.sampling import draw
 from recsys_assets.methods.models.ensemble import Ensemble, Member
 from recsys_assets.methods.models.training import Batch, TrainingSet, batches_of
+from recsys_assets.methods.purchases.user_sample import user_hashes
 from recsys_assets.methods.reorder.model_inputs import NoneFeatures
 from recsys_assets.methods.reorder.presets import Recipe
 from recsys_assets.storage.lazy import LazyTable
@@ -78,7 +79,7 @@ def fit(
     layers, rows = [int(n) for n in np.unique(layer) if n], int(np.count_nonzero(layer))
     names = next(features.shards()).rows(layers[-1]).inputs.names
     names = [name for name in names if not re.match(recipe.skips, name)]
-    stored = StoredBatches(features, layers, hash_text(users.read("user_id")["user_id"]), names)
+    stored = StoredBatches(features, layers, user_hashes(users), names)
     if recipe.inputs and recipe.inputs < len(names):
         stored = replace(stored, names=_most_important(stored, rows, recipe, seed, device))
     if 4 * rows * len(stored.names) < BYTES_IN_MEMORY:

@@ -62,7 +62,7 @@ def item_sums(
         lines = item_counts.ITEM_COUNTS.compute(preset.groups, history, last_day)
         return item_counts.sums_by_item(history.line("item"), lines, facts.items)
 
-    whole, by_date = shard.read(), facts.has_dates and preset.cut_by_date
+    whole, by_date = shard.read(), preset.cuts_by_date(facts)
     return pa.concat_tables(
         with_layer(layer, count(whole.in_layer(layer), layer)) for layer in layers
     )

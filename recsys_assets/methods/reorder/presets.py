@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
 
+from recsys_assets.facts import Facts
+
 
 @dataclass(frozen=True)
 class Run:
@@ -40,6 +42,9 @@ class Preset:
     downsample_below: float  # only some unbought candidates with a lower rate are trained on
     reorder: Recipe
     none: Recipe
+
+    def cuts_by_date(self, facts: Facts) -> bool:
+        return facts.has_dates and self.cut_by_date
 
 
 PUBLISHED_TREES = {"max_depth": 10, "subsample": 0.75}

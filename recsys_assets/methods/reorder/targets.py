@@ -46,7 +46,7 @@ def plan(
     wanted, known = rows_of(orders, orders["is_target"]), rows_of(orders, ~orders["is_target"])
     starts = segments.starts_of(known["user"], users["user"])
     lines_per_order = segments.ratio(users["purchases"], np.diff(starts), 0)
-    by_date = facts.has_dates and preset.cut_by_date
+    by_date = preset.cuts_by_date(facts)
     step = _days_per_layer(known, facts, preset) if by_date else 0
 
     layers, targets = [Layer(0)], [wanted]

@@ -64,15 +64,15 @@ def test_variants_of_a_bought_product_are_candidates(log):
 def test_a_training_week_sees_nothing_after_its_day(log, new_only):
     day = 19_850  # 2024-05-07
     later = log["date"] > "2024-05-14"
-    weeks = [training_of(each, new_only).week_after(day) for each in (log, log[~later])]
+    weeks = [training_of(each, new_only).week_after(day, True) for each in (log, log[~later])]
     np.testing.assert_array_equal(weeks[0].matrix, weeks[1].matrix)
     run, later_on = in_memory(log[log["date"] <= "2024-05-07"]), training_of(log, new_only)
     past = ShopSignals.as_of(later_on.past.until(day), later_on.decay)
-    for table in ("signals", "co_purchases", "quotient"):
-        for name, stored in getattr(
-            call(ShopSignals.of, run.table, run.store.settings), table
-        ).items():
-            np.testing.assert_allclose(getattr(past, table)[name], stored, rtol=1e-6, err_msg=name)
+    stored = call(ShopSignals.of, run.table, run.store.settings)
+    tables = [(shop.signals, shop.co_purchases, shop.get_quotient()) for shop in (past, stored)]
+    for made, wanted in zip(*tables, strict=True):
+        for name in wanted:
+            np.testing.assert_allclose(made[name], wanted[name], rtol=1e-6, err_msg=name)
 
 
 def test_co_purchases_by_hand():

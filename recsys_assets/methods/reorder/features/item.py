@@ -24,7 +24,10 @@ SPREAD_COLUMNS = {
 }
 
 
-def catalogue(items: pa.Table, patterns: Mapping[str, Sequence[str]]) -> Columns:
+def catalogue(
+    items: pa.Table, patterns: Mapping[str, Sequence[str]], groups: frozenset[str]
+) -> Columns:
+    patterns = patterns if "published" in groups else {}
     columns = {name: codes_of(items[name]) for name in ("category", "department")}
     names = pc.utf8_lower(items["item_name"]) if patterns else None
     for pattern, words in patterns.items():
