@@ -131,7 +131,17 @@ def statistics(values: Array, starts: Array, *names: str) -> dict[str, Array]:
 
 def find(starts: Array, keys: Array, segment: Array, wanted: Array) -> Array:
     """The row of each wanted key within its segment, whose keys are sorted; -1 if absent."""
-    return _find(starts, *(_read_only(a, np.int32) for a in (keys, segment, wanted)))
+    return _search(starts, keys, segment, wanted, exactly=True)
+
+
+def after(starts: Array, keys: Array, segment: Array, wanted: Array) -> Array:
+    """Like `find`, but the row after the segment's last key that is at most the wanted one."""
+    return _search(starts, keys, segment, wanted, exactly=False)
+
+
+def _search(starts: Array, keys: Array, segment: Array, wanted: Array, exactly: bool) -> Array:
+    keys, segment, wanted = (_read_only(each, np.int32) for each in (keys, segment, wanted))
+    return _find(starts, keys, segment, wanted, exactly)
 
 
 def take(values: Array, rows: Array, otherwise: float = np.nan) -> Array:
@@ -270,7 +280,7 @@ def _median(values: Array, starts: Array) -> Array:
 
 
 @kernel
-def _find(starts: Array, keys: Array, segment: Array, wanted: Array) -> Array:
+def _find(starts: Array, keys: Array, segment: Array, wanted: Array, exactly: bool) -> Array:
     result = np.empty(len(wanted), np.int32)
     for query in range(len(wanted)):
         low, key = np.uint64(starts[segment[query]]), wanted[query]
@@ -278,5 +288,8 @@ def _find(starts: Array, keys: Array, segment: Array, wanted: Array) -> Array:
         while size > 1:  # without a branch on the comparison, which would be a coin toss
             half = size >> np.uint64(1)
             low, size = low + half * np.uint64(keys[low + half] <= key), size - half
-        result[query] = np.int64(low) if size and keys[low] == key else -1
+        if exactly:
+            result[query] = np.int64(low) if size and keys[low] == key else -1
+        else:
+            result[query] = np.int64(low) + (1 if size and keys[low] <= key else 0)
     return result

@@ -40,6 +40,10 @@ class LazyTable:
         """Only the rows with these values, as in `where(layer=0)`."""
         return replace(self, keys={**self.keys, **keys})
 
+    def held(self) -> Self:
+        """Read once and kept in memory, for a table that will be asked many times."""
+        return replace(self, parts=tuple(partial(select, part(None, {})) for part in self.parts))
+
     def read(self, *columns: str) -> pa.Table:
         """By default, every column."""
         return pa.concat_tables(part(columns or None, self.keys) for part in self.parts)

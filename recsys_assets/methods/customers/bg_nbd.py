@@ -60,10 +60,11 @@ class BgNbd(NamedTuple):
 
     def _log_likelihood(self, repeats: Array, span: Array, tenure: Array) -> Array:
         r, alpha, a, b = self
-        ordering = gammaln(r + repeats) - gammaln(r) + r * np.log(alpha)
-        ordering -= (r + repeats) * np.log(alpha + tenure)
-        staying = betaln(a, b + repeats) - betaln(a, b)
-        return ordering + staying + np.logaddexp(0, self._log_odds_of_gone(repeats, span, tenure))
+        count = np.arange(repeats.max(initial=0) + 1)  # the slow terms are made once for each
+        by_count = gammaln(r + count) - gammaln(r) + betaln(a, b + count) - betaln(a, b)
+        timing = r * np.log(alpha) - (r + repeats) * np.log(alpha + tenure)
+        leaving = np.logaddexp(0, self._log_odds_of_gone(repeats, span, tenure))
+        return by_count[repeats.astype(int)] + timing + leaving
 
 
 def _histories(visits: Visits) -> tuple[Array, Array, Array]:

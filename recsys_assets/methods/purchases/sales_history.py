@@ -9,18 +9,21 @@ from recsys_assets.compute.kernel import Array, Columns
 class SalesHistory:
     def __init__(self, sales: Columns, items: int) -> None:
         self.sales, self.items = sales, items
-        self._keys = (sales["item"].astype(np.int64) << 32) + sales["day"]
         self._days = segments.floats(sales["day"])
         self._running = {
             name: np.concatenate([[0], np.cumsum(values, dtype=float)])
             for name, values in sales.items()
             if name not in ("item", "day")
         }
-        self.starts = segments.starts_of(sales["item"], np.arange(items))[:-1]
+        self._bounds = segments.starts_of(sales["item"], np.arange(items))
+        self.starts = self._bounds[:-1]
 
     def ends(self, day: int) -> Array:
         """For each item: the row after its last sale up to and including the day."""
-        return np.searchsorted(self._keys, (np.arange(self.items) << 32) + day, "right")
+        return self._after(np.arange(self.items), np.full(self.items, day))
+
+    def _after(self, item: Array, day: Array) -> Array:
+        return segments.after(self._bounds, self.sales["day"], item, day).astype(np.intp)
 
     def between(self, column: str, starts: Array, ends: Array) -> Array:
         return self._running[column][ends] - self._running[column][starts]
@@ -33,9 +36,9 @@ class SalesHistory:
     ) -> Array:
         """Weeks by items, from the week that ends on the day, or on each item's, backwards."""
         items = np.arange(self.items) if items is None else items
-        # Asked for in the order of the keys, so that the search stays in the processor's cache.
-        wanted = ((items << 32) + day)[:, None] - 7 * np.arange(weeks, -1, -1)
-        running = self._running[column][np.searchsorted(self._keys, wanted, "right")]
+        days = np.broadcast_to(day, len(items))[:, None] - 7 * np.arange(weeks, -1, -1)
+        rows = self._after(np.repeat(items, weeks + 1), days.ravel())
+        running = self._running[column][rows].reshape(days.shape)
         return np.ascontiguousarray(np.diff(running).T[::-1])
 
     def price(self, starts: Array, ends: Array) -> Array:

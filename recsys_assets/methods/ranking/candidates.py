@@ -11,6 +11,7 @@ from recsys_assets.compute import sparse
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.methods.lists.reasons import Reason
 from recsys_assets.methods.ranking.interests import Interests
+from recsys_assets.methods.ranking.neighbours import KINDS
 from recsys_assets.methods.ranking.shop_signals import ShopSignals
 
 
@@ -89,11 +90,11 @@ class Sources:
                 most,
                 np.ones(self.shop.items),
             )
-        if source in self.shop.neighbours:
+        if source in KINDS:
             factors, weights = users.toward(source), weights * self.shop.momentum
         else:
             factors = self._factors(source, users)
-        barred = users.bought if self.new_only or source in self.shop.neighbours else None
+        barred = users.bought if self.new_only or source in KINDS else None
         return sparse.best_of_product(*factors, most, weights, barred)
 
     def _factors(self, source: str, users: Interests) -> tuple[csr_array, csr_array]:

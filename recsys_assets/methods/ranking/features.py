@@ -10,6 +10,7 @@ from recsys_assets.methods.models.inputs import Inputs
 from recsys_assets.methods.purchases.pairs import by_pair, decay_weight
 from recsys_assets.methods.ranking.histories import Histories
 from recsys_assets.methods.ranking.interests import Interests
+from recsys_assets.methods.ranking.neighbours import KINDS
 from recsys_assets.methods.trending import scores as trending
 
 
@@ -50,14 +51,16 @@ def _matches(interests: Interests, candidates: Columns) -> Columns:
     """How well each candidate fits what the user has bought."""
     shop, user, item = interests.shop, candidates["user"], candidates["item"]
     starts, columns = interests.histories.starts(user), {}
-    for kind in shop.neighbours:
+    for kind in KINDS:
         score = columns[f"{kind}_score"] = sparse.product_at(*interests.toward(kind), user, item)
         rising = score * shop.momentum[item]
         columns[f"{kind}_lead"] = ratio(rising, segments.summary(rising, starts).max[user], 0)
     columns["last_visit_score"] = sparse.product_at(
-        interests.last_visits, shop.neighbours["together"], user, item
+        interests.last_visits, shop.neighbours.by_kind["together"], user, item
     )
-    columns["niche_score"] = sparse.product_at(interests.seeds, shop.named_by, user, item)
+    columns["niche_score"] = sparse.product_at(
+        interests.seeds, shop.neighbours.named_by, user, item
+    )
     if shop.catalogue.words.nnz:
         columns["name_match"] = sparse.dots(interests.words, shop.catalogue.words, user, item)
     launched = np.log1p(np.nan_to_num(shop.signals["item_days_on_sale"]))

@@ -55,7 +55,7 @@ class Interests:
 
     def toward(self, kind: str) -> tuple[csr_array, csr_array]:
         """The two matrices whose product scores every item by one kind of neighbour."""
-        return self.bought if kind == "taste" else self.seeds, self.shop.neighbours[kind]
+        return self.bought if kind == "taste" else self.seeds, self.shop.neighbours.by_kind[kind]
 
     def own_scores(self) -> Array:
         """For each pair: the user's recent purchases of it, and a little of its sales."""

@@ -12,8 +12,9 @@ from recsys_assets.compute import sparse
 from recsys_assets.compute.device import Device
 from recsys_assets.compute.kernel import Array, Columns
 from recsys_assets.facts import Facts
-from recsys_assets.methods.ranking import neighbours, signals
+from recsys_assets.methods.ranking import signals
 from recsys_assets.methods.ranking.catalogue import Catalogue, CatalogueItems
+from recsys_assets.methods.ranking.neighbours import Neighbours
 from recsys_assets.methods.ranking.past import Past
 from recsys_assets.methods.trending import sales as weekly
 from recsys_assets.methods.trending import scores as trending
@@ -26,7 +27,7 @@ LARGE_SHOP_USERS = 100_000
 @dataclass
 class ShopSignals:
     signals: Columns
-    co_purchases: Columns
+    neighbours: Neighbours
     segment_sales: Columns
     get_quotient: Callable[[], Columns]  # only some callers need it, and it is slow to make
     catalogue: Catalogue
@@ -49,7 +50,7 @@ class ShopSignals:
         by_item = {name: values for name, values in item_signals.items() if name != "item"}
         return cls(
             by_item,
-            co_purchases,
+            Neighbours.from_columns(co_purchases, len(items)),
             segment_sales,
             quotient.copy,
             Catalogue.of(items),
@@ -58,13 +59,12 @@ class ShopSignals:
         )
 
     @classmethod
-    def as_of(cls, past: Past, decay: trending.Decay) -> ShopSignals:
-        """What the stored tables would have held on the sample's day."""
-        by_item, co_purchases, segment_sales = signal_tables(past, Device())
+    def as_of(cls, past: Past, neighbours: Neighbours, decay: trending.Decay) -> ShopSignals:
+        """What the stored tables would have held on the sample's day, with these neighbours."""
+        by_item = signals.item_signals(past.sales, past.sample, past.catalogue)
+        by_segment = signals.segment_sales(past.sample, Device())
         quotient = cache(partial(_quotient, past, by_item["item_sales_7"], decay.weeks))
-        return cls(
-            by_item, co_purchases, segment_sales, quotient, past.catalogue, decay, past.users
-        )
+        return cls(by_item, neighbours, by_segment, quotient, past.catalogue, decay, past.users)
 
     @property
     def items(self) -> int:
@@ -108,32 +108,9 @@ class ShopSignals:
         return self.signals["item_days_on_sale"] < NEW_DAYS
 
     @cached_property
-    def neighbours(self) -> dict[str, csr_array]:
-        pairs, shape = self.co_purchases, (self.items, self.items)
-        return {
-            name: sparse.prune(
-                sparse.matrix(pairs["item"], pairs["other_item"], pairs[name], shape)
-            )
-            for name in neighbours.KINDS
-        }
-
-    @cached_property
-    def named_by(self) -> csr_array:
-        """Items by the items that have them as neighbours, which favours the less known."""
-        return (self.neighbours["together"] + self.neighbours["similar"]).T.tocsr()
-
-    @cached_property
     def by_segment(self) -> csr_array:
         rows, shape = self.segment_sales, (MOST_SEGMENTS, self.items)
         return sparse.matrix(rows["segment"], rows["item"], rows["purchases"], shape)
-
-
-def signal_tables(past: Past, device: Device) -> tuple[Columns, Columns, Columns]:
-    """The items' signals, their neighbours, and the segments' sales."""
-    sample, catalogue = past.sample, past.catalogue
-    by_item = signals.item_signals(past.sales, sample, catalogue)
-    near = neighbours.co_purchases(sample, catalogue.listable, signals.best_sellers(by_item))
-    return by_item, near, signals.segment_sales(sample, device)
 
 
 def _quotient(past: Past, last_week: Array, weeks: int) -> Columns:

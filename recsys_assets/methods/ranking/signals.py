@@ -26,7 +26,7 @@ def best_sellers(signals: Columns) -> Array:
 
 
 def item_signals(sales: SalesHistory, sample: Histories, catalogue: Catalogue) -> Columns:
-    signals = _sales(sales, sample.day, catalogue) | _repeats(sample, sales, catalogue)
+    signals = sales_signals(sales, sample.day, catalogue) | _repeats(sample, sales, catalogue)
     return {name: segments.floats(values) for name, values in signals.items()}
 
 
@@ -41,7 +41,7 @@ def item_signals(sales: SalesHistory, sample: Histories, catalogue: Catalogue) -
     "category_lift": "its category's sales against the usual",
     "family_sales_7": "last week's sales of all its variants",
 })  # fmt: skip
-def _sales(sales: SalesHistory, day: int, catalogue: Catalogue) -> Columns:
+def sales_signals(sales: SalesHistory, day: int, catalogue: Catalogue) -> Columns:
     now, since = sales.ends(day), {days: sales.ends(day - days) for days in WINDOWS}
     sold = {days: sales.between("purchases", start, now) for days, start in since.items()}
     first, last = sales.ages(day)

@@ -8,6 +8,7 @@ from recsys_assets.compute.segments import ratio, rows_of
 from recsys_assets.methods.lists.reasons import Reason
 from recsys_assets.methods.lists.rules import Rules
 from recsys_assets.methods.ranking.interests import Interests
+from recsys_assets.methods.ranking.neighbours import KINDS
 from recsys_assets.methods.trending import scores as trending
 
 HALF_LIFE_DAYS = 45
@@ -36,10 +37,7 @@ def _item_to_item(users: Interests, candidates: Columns) -> Array:
     alike = sparse.dots(users.words, shop.catalogue.words, user, item)
     alike += sparse.dots(users.categories, shop.catalogue.members("category"), user, item)
     parts = [
-        *(
-            sparse.product_at(*users.toward(kind), user, item) * momentum
-            for kind in shop.neighbours
-        ),
+        *(sparse.product_at(*users.toward(kind), user, item) * momentum for kind in KINDS),
         alike * np.sqrt(shop.weekly_sales[item]),
         alike * shop.is_new[item],  # which has no neighbours yet
         shop.weekly_sales[item],

@@ -1,7 +1,8 @@
 """Trains the ranker on past weeks, each seen as of the day before it, and validates it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from itertools import batched
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from recsys_assets.methods.ranking.candidates import Sources
 from recsys_assets.methods.ranking.features import features
 from recsys_assets.methods.ranking.histories import Histories
 from recsys_assets.methods.ranking.interests import Interests
+from recsys_assets.methods.ranking.neighbours import Neighbours
 from recsys_assets.methods.ranking.past import Past
 from recsys_assets.methods.ranking.shop_signals import LARGE_SHOP_USERS, ShopSignals
 from recsys_assets.methods.trending.scores import Decay
@@ -27,8 +29,10 @@ MOST_WEEKS, ENOUGH_ROWS, ENOUGH_HITS = 100, 2_500_000, 150_000
 MOST_LINES = 48_000_000  # each week goes through the whole sample
 LEAST_WEEKS, LEAST_HITS, WARM_UP_DAYS = 3, 300, 14
 VALIDATION_SHARE = 0.2
+FRESH_WEEKS, SHARING_WEEKS = 4, 4
 DOWNSAMPLING = 4  # one in so many unbought candidates is trained on
 ROUNDS, PATIENCE, MANY_HITS = 160, 20, 100_000
+TRIAL_STRIDE = 2
 PARAMETERS = {
     "eta": 0.08,
     "min_child_weight": 30,
@@ -70,8 +74,13 @@ class RankerTraining:
         recent = weeks[: _validating(len(weeks))]
         data, weight = self.training_set(weeks)
         rounds, parameters = self.recipe(hits)
-        fit = partial(data.fit, PARAMETERS | parameters | {"seed": self.seed}, weight=weight)
-        trial, _ = fit(rounds, held_out=data.group < len(recent), patience=PATIENCE)
+        parameters = PARAMETERS | parameters | {"seed": self.seed}
+        # The trial only judges the ranker and finds its size, so it may take longer strides.
+        hasty = parameters | {"eta": TRIAL_STRIDE * parameters["eta"]}
+        held_out = data.group < len(recent)
+        trial, _ = data.fit(
+            hasty, rounds // TRIAL_STRIDE, weight, held_out, PATIENCE // TRIAL_STRIDE
+        )
 
         score = _mean([self.validate(Ensemble("", [Member(trial)]), week) for week in recent])
         others = {m: _mean([week.simple_scores[m] for week in recent]) for m in methods}
@@ -83,7 +92,8 @@ class RankerTraining:
                 baseline,
                 note=f"{what} use '{baseline}', since the ranker did not beat it: {result}.",
             )
-        final, _ = fit(trial.num_boosted_rounds())  # the latest weeks are the most telling
+        # With the latest weeks too, which are the most telling.
+        final, _ = data.fit(parameters, TRIAL_STRIDE * trial.num_boosted_rounds(), weight)
         return Ensemble(
             "ranker", [Member(final, 1, score)], f"{what}: the ranker reached {result}."
         )
@@ -114,7 +124,9 @@ class RankerTraining:
         days = range(self.past.sample.day - 7, first_day + WARM_UP_DAYS - 2, -7)[:most]
         weeks: list[TrainingWeek] = []
         # Asked for only as they are needed, when it is known which weeks before them were empty.
-        tasks = ((day, len(weeks) < _validating(len(days))) for day in days)
+        tasks = (
+            (*each, len(weeks) < _validating(len(days))) for each in self.with_neighbours(days)
+        )
         for week in thread_stream(lambda task: self.week_after(*task), tasks):
             weeks += [week] if len(week.matrix) else []
             rows = sum(len(week.matrix) for week in weeks)
@@ -123,10 +135,18 @@ class RankerTraining:
                 break
         return weeks
 
-    def week_after(self, day: int, may_validate: bool) -> TrainingWeek:
+    def with_neighbours(self, days: range) -> Iterator[tuple[int, Neighbours]]:
+        """Neighbours cost most of a week's work and change slowly. So older weeks share them, as of
+        the earliest of those days, which shows none of them its future."""
+        fresh, older = days[:FRESH_WEEKS], days[FRESH_WEEKS:]
+        for group in (*zip(fresh), *batched(older, SHARING_WEEKS, strict=False)):
+            neighbours = Neighbours.of(self.past.until(min(group)))
+            yield from ((day, neighbours) for day in group)
+
+    def week_after(self, day: int, neighbours: Neighbours, may_validate: bool) -> TrainingWeek:
         lines, new_only = self.past.sample.lines, self.new_only
         past = self.past.until(day)
-        shop = ShopSignals.as_of(past, self.decay)
+        shop = ShopSignals.as_of(past, neighbours, self.decay)
         coming = rows_of(lines, (lines["day"] > day) & (lines["day"] <= day + 7))
         buyer, local = np.unique(coming["user"], return_inverse=True)
         buyers = Histories.of(

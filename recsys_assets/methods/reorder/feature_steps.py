@@ -150,6 +150,7 @@ def per_user_features(
     whole = History.of(users["user"].to_numpy(), history_lines, history_orders)
     catalogue = item.catalogue(items, name_patterns, chosen.groups)
     of_user, of_item = hash_text(users["user_id"]), hash_text(items["item_id"])
+    reorder_targets, item_features = reorder_targets.held(), item_features.held()
     for layer in reorder_layers:
         target, pairs = (
             each.where(layer=layer.number).arrays() for each in (reorder_targets, item_pairs)

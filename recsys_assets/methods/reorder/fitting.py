@@ -23,6 +23,7 @@ LEAST_USERS, LEAST_OF_EACH_LABEL = 30, 50
 PRIOR_REORDERS = 1.0
 BYTES_IN_MEMORY = 2 << 30
 FIRST_FIT_ROUNDS = 60
+MANY_LAYERS = 6
 
 
 @dataclass
@@ -35,12 +36,15 @@ class StoredBatches:
     names: Sequence[str]
 
     def __iter__(self) -> Iterator[Batch]:
-        for shard, layer in product(self.features.shards(), self.layers):
-            keys, inputs = shard.rows(layer)
-            downsampling = keys.get("weight", np.ones(len(inputs), np.float32))
-            yield from batches_of(
-                inputs.chunks(self.names), keys["label"], self.hashes[keys["user"]], downsampling
-            )
+        for shard in self.features.shards():
+            # Only small data has many layers, and reading each by itself would be most of the work.
+            own = shard.held() if len(self.layers) >= MANY_LAYERS else shard
+            for keys, inputs in map(own.rows, self.layers):
+                downsampling = keys.get("weight", np.ones(len(inputs), np.float32))
+                hashes = self.hashes[keys["user"]]
+                yield from batches_of(
+                    inputs.chunks(self.names), keys["label"], hashes, downsampling
+                )
 
 
 def why_too_few(features: NoneFeatures) -> str | None:

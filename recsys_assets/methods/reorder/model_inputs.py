@@ -44,6 +44,9 @@ class NoneFeatures:
         for number in range(len(self.users.shards())):
             yield type(self)(*(getattr(self, each.name).shard(number) for each in fields(self)))
 
+    def held(self) -> Self:
+        return type(self)(*(getattr(self, each.name).held() for each in fields(self)))
+
 
 @dataclass(frozen=True)
 class ReorderFeatures(NoneFeatures):

@@ -8,7 +8,7 @@ from recsys_assets.compute.arrow import arrays
 from recsys_assets.compute.device import Device
 from recsys_assets.methods.lists.reasons import WORDS, Reason
 from recsys_assets.methods.ranking import training
-from recsys_assets.methods.ranking.neighbours import EASE_RIDGE
+from recsys_assets.methods.ranking.neighbours import EASE_RIDGE, Neighbours
 from recsys_assets.methods.ranking.past import Past
 from recsys_assets.methods.ranking.shop_signals import ShopSignals
 from recsys_assets.steps.parameters import call
@@ -64,15 +64,30 @@ def test_variants_of_a_bought_product_are_candidates(log):
 def test_a_training_week_sees_nothing_after_its_day(log, new_only):
     day = 19_850  # 2024-05-07
     later = log["date"] > "2024-05-14"
-    weeks = [training_of(each, new_only).week_after(day, True) for each in (log, log[~later])]
+    trainings = [training_of(each, new_only) for each in (log, log[~later])]
+    weeks = [
+        each.week_after(day, Neighbours.of(each.past.until(day)), may_validate=True)
+        for each in trainings
+    ]
     np.testing.assert_array_equal(weeks[0].matrix, weeks[1].matrix)
-    run, later_on = in_memory(log[log["date"] <= "2024-05-07"]), training_of(log, new_only)
-    past = ShopSignals.as_of(later_on.past.until(day), later_on.decay)
+    run, then = in_memory(log[log["date"] <= "2024-05-07"]), trainings[0].past.until(day)
+    past = ShopSignals.as_of(then, Neighbours.of(then), trainings[0].decay)
     stored = call(ShopSignals.of, run.table, run.store.settings)
-    tables = [(shop.signals, shop.co_purchases, shop.get_quotient()) for shop in (past, stored)]
+    tables = [
+        (shop.signals, shop.neighbours.to_columns(), shop.get_quotient()) for shop in (past, stored)
+    ]
     for made, wanted in zip(*tables, strict=True):
         for name in wanted:
             np.testing.assert_allclose(made[name], wanted[name], rtol=1e-6, err_msg=name)
+
+
+def test_weeks_that_share_neighbours_get_none_from_their_future(log, monkeypatch):
+    training = training_of(log, False)
+    monkeypatch.setattr(Neighbours, "of", lambda past: past.sample.day)
+    days = range(19_850, 19_850 - 7 * 11, -7)
+    given = dict(training.with_neighbours(days))
+    assert list(given) == list(days)
+    assert [(day - as_of) // 7 for day, as_of in given.items()] == [0, 0, 0, 0, 3, 2, 1, 0, 2, 1, 0]
 
 
 def test_co_purchases_by_hand():
