@@ -1,6 +1,7 @@
 """`recsys serve` as a process on 127.0.0.1, and its page in real headless Chromium."""
 
 import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -100,6 +101,16 @@ def test_data_needs_the_token_and_other_addresses_need_one(rerun, shop, monkeypa
             tries = ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer right"})
             assert [get(path, headers=each).status_code for each in tries] == [401, 401, 200]
         assert [get(path).status_code for path in ("/", "/health", "/openapi.json")] == [200] * 3
+
+
+def test_a_second_server_on_a_port_fails_and_does_not_claim_to_serve(shop):
+    with serving(shop) as get:
+        port = get.address.rpartition(":")[2]
+        command = [BIN / "recsys", "serve", "--data", shop.path, "--port", port]
+        second = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+        assert second.returncode and "in use" in second.stderr
+        assert "Serving" not in second.stdout
+        assert "Serving" in (shop.path / "serve.log").read_text()
 
 
 def test_a_refresh_is_taken_up_with_no_error_and_no_mixed_answer(rerun):

@@ -13,6 +13,7 @@ from recsys_assets.methods.ranking.candidates import Sources
 from recsys_assets.methods.ranking.past import StoredPast
 from recsys_assets.methods.ranking.ranker import ranked_lists
 from recsys_assets.methods.ranking.tables import candidates_table, ranker_table
+from recsys_assets.methods.ranking.weeks import PastWeeks
 from recsys_assets.methods.trending.scores import Decay
 from recsys_assets.steps.step import step
 
@@ -32,7 +33,8 @@ def discovery_ranker(past: StoredPast, *, decay: Decay, seed: int, device: Devic
     """The ranker, trained on first purchases alone, or the best simple method."""
     from recsys_assets.methods.ranking.training import RankerTraining  # imports XGBoost
 
-    return RankerTraining(past, decay, True, seed, device).fit().to_table(RANKER)
+    weeks = PastWeeks(past, decay, new_only=True)
+    return RankerTraining(weeks, seed, device).fit().to_table(RANKER)
 
 
 @step(DISCOVERIES, checks=[lists_distinct_real], needs_dates=True)

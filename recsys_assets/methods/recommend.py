@@ -15,6 +15,7 @@ from recsys_assets.methods.ranking.candidates import Sources
 from recsys_assets.methods.ranking.past import StoredPast
 from recsys_assets.methods.ranking.ranker import ranked_lists
 from recsys_assets.methods.ranking.tables import candidates_table, ranker_table
+from recsys_assets.methods.ranking.weeks import PastWeeks
 from recsys_assets.methods.trending.scores import Decay
 from recsys_assets.steps.parameters import Only
 from recsys_assets.steps.step import step
@@ -37,7 +38,8 @@ def ranker(
     """The XGBoost ranker or, if it does not win on held-out weeks, the best simple method."""
     from recsys_assets.methods.ranking.training import RankerTraining  # imports XGBoost
 
-    return RankerTraining(past, decay, new_items_only, seed, device).fit().to_table(RANKER)
+    weeks = PastWeeks(past, decay, new_items_only)
+    return RankerTraining(weeks, seed, device).fit().to_table(RANKER)
 
 
 @step(RECOMMENDATIONS, checks=[lists_full_distinct_real], needs_dates=True)

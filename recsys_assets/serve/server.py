@@ -4,6 +4,8 @@ import ipaddress
 import os
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from socket import socket
 
 import uvicorn
 from starlette.applications import Starlette
@@ -45,8 +47,7 @@ def serve(
     )
     app.state.latest = latest = Latest(folder)
     threading.Thread(target=latest.follow, daemon=True).start()
-    say(f"Serving at http://{name}:{port}/ (Ctrl-C ends it).")
-    uvicorn.run(
+    config = uvicorn.Config(
         Guard(app, hosts, token),
         host=host,
         port=port,
@@ -57,6 +58,14 @@ def serve(
         ws="none",
         limit_concurrency=MOST_CONNECTIONS,
     )
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket] | None = None) -> None:
+            await super().startup(sockets)  # which exits if the port is taken
+            say(f"Serving at http://{name}:{port}/ (Ctrl-C ends it).")
+
+    with suppress(KeyboardInterrupt):
+        Server(config).run()
 
 
 def _is_loopback(host: str) -> bool:

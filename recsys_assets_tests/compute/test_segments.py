@@ -50,6 +50,13 @@ def test_find(groups, wanted):
     ]
 
 
+@given(groups_of(numbers), numbers)
+def test_after(groups, wanted):
+    keys, starts = flat(list(map(sorted, groups)))
+    found = segments.after(starts, keys, np.arange(len(groups)), np.full(len(groups), wanted))
+    assert (found - starts[:-1]).tolist() == [sum(key <= wanted for key in g) for g in groups]
+
+
 def test_a_product_made_in_chunks_equals_the_pruned_whole(monkeypatch):
     monkeypatch.setattr(sparse, "STEPS_PER_CHUNK", 50)
     rng = np.random.default_rng(0)

@@ -5,20 +5,20 @@ import pytest
 
 from recsys_assets import api
 from recsys_assets.compute.arrow import arrays
-from recsys_assets.compute.device import Device
 from recsys_assets.methods.lists.reasons import WORDS, Reason
 from recsys_assets.methods.ranking import training
 from recsys_assets.methods.ranking.neighbours import EASE_RIDGE, Neighbours
 from recsys_assets.methods.ranking.past import Past
 from recsys_assets.methods.ranking.shop_signals import ShopSignals
+from recsys_assets.methods.ranking.weeks import PastWeeks
 from recsys_assets.steps.parameters import call
 from recsys_assets_tests.shops import in_memory, log_of, with_ids
 
 
-def training_of(log, new_only):
+def weeks_of(log, new_only):
     run = in_memory(log)
     past = call(Past.of, run.table, run.store.settings)
-    return training.RankerTraining(past, run.store.settings, new_only, 0, Device())
+    return PastWeeks(past, run.store.settings, new_only)
 
 
 def test_the_ranker_is_used_where_it_wins_and_every_item_has_a_reason(finished):
@@ -64,14 +64,11 @@ def test_variants_of_a_bought_product_are_candidates(log):
 def test_a_training_week_sees_nothing_after_its_day(log, new_only):
     day = 19_850  # 2024-05-07
     later = log["date"] > "2024-05-14"
-    trainings = [training_of(each, new_only) for each in (log, log[~later])]
-    weeks = [
-        each.week_after(day, Neighbours.of(each.past.until(day)), may_validate=True)
-        for each in trainings
-    ]
+    sources = [weeks_of(each, new_only) for each in (log, log[~later])]
+    weeks = [each.week_after(day, None, may_validate=True) for each in sources]
     np.testing.assert_array_equal(weeks[0].matrix, weeks[1].matrix)
-    run, then = in_memory(log[log["date"] <= "2024-05-07"]), trainings[0].past.until(day)
-    past = ShopSignals.as_of(then, Neighbours.of(then), trainings[0].decay)
+    run, then = in_memory(log[log["date"] <= "2024-05-07"]), sources[0].past.until(day)
+    past = ShopSignals.as_of(then, Neighbours.of(then), sources[0].decay)
     stored = call(ShopSignals.of, run.table, run.store.settings)
     tables = [
         (shop.signals, shop.neighbours.to_columns(), shop.get_quotient()) for shop in (past, stored)
@@ -82,12 +79,13 @@ def test_a_training_week_sees_nothing_after_its_day(log, new_only):
 
 
 def test_weeks_that_share_neighbours_get_none_from_their_future(log, monkeypatch):
-    training = training_of(log, False)
+    source = weeks_of(log, False)
     monkeypatch.setattr(Neighbours, "of", lambda past: past.sample.day)
     days = range(19_850, 19_850 - 7 * 11, -7)
-    given = dict(training.with_neighbours(days))
+    given = dict(source.with_neighbours(days))
     assert list(given) == list(days)
-    assert [(day - as_of) // 7 for day, as_of in given.items()] == [0, 0, 0, 0, 3, 2, 1, 0, 2, 1, 0]
+    weeks_old = [as_of and (day - as_of) // 7 for day, as_of in given.items()]
+    assert weeks_old == [None] * 4 + [3, 2, 1, 0, 2, 1, 0]
 
 
 def test_co_purchases_by_hand():
