@@ -103,14 +103,14 @@ def test_data_needs_the_token_and_other_addresses_need_one(rerun, shop, monkeypa
         assert [get(path).status_code for path in ("/", "/health", "/openapi.json")] == [200] * 3
 
 
-def test_a_second_server_on_a_port_fails_and_does_not_claim_to_serve(shop):
-    with serving(shop) as get:
+def test_a_second_server_on_a_port_fails_and_does_not_claim_to_serve(rerun):
+    with serving(rerun) as get:
         port = get.address.rpartition(":")[2]
-        command = [BIN / "recsys", "serve", "--data", shop.path, "--port", port]
+        command = [BIN / "recsys", "serve", "--data", rerun.path, "--port", port]
         second = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
         assert second.returncode and "in use" in second.stderr
         assert "Serving" not in second.stdout
-        assert "Serving" in (shop.path / "serve.log").read_text()
+        assert "Serving" in (rerun.path / "serve.log").read_text()
 
 
 def test_a_refresh_is_taken_up_with_no_error_and_no_mixed_answer(rerun):
