@@ -41,4 +41,4 @@ def examples(texts: Iterable[str]) -> str:
     """The first few, for a message."""
     distinct = list(dict.fromkeys(texts))
     shown = ", ".join(map(repr, distinct[:MOST_EXAMPLES]))
-    return f"{shown}, ..." if len(distinct) > MOST_EXAMPLES else shown
+    return f"{shown} and more" if len(distinct) > MOST_EXAMPLES else shown
